@@ -1,0 +1,27 @@
+// Package spec reads Claude Code's marketplace and plugin formats from an fs.FS
+// into typed values with positions. It knows nothing of OpenCode.
+package spec
+
+// Position is a place in a file. File is slash-separated and relative to the
+// plugin's folder, or to the marketplace's when InMarketplace is set.
+type Position struct {
+	File          string `json:"file,omitempty"`
+	InMarketplace bool   `json:"inMarketplace,omitempty"`
+	Line          int    `json:"line,omitempty"`   // from 1; 0 means the whole file
+	Column        int    `json:"column,omitempty"` // in bytes, from 1
+	Length        int    `json:"length,omitempty"` // in bytes
+}
+
+// Code names one kind of problem. The drift catalogue gives each its severity.
+type Code string
+
+// Problem is one thing wrong with a file, or lost in translating it.
+type Problem struct {
+	Code Code
+	Position
+	Message string
+	Fix     string // optional: the catalogue has a general one
+}
+
+// Keys holds where each key of a mapping was written.
+type Keys map[string]Position
