@@ -1,0 +1,132 @@
+package vars
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Shell prepares a shell-form hook. Each ${user_config.K} becomes a variable of
+// env, whatever quotes it stands in (S-2). The path variables are left to the
+// shell, as in Claude Code, but quoted, so that a folder may have a space in it.
+// The script also needs Environ.
+func (s Scope) Shell(text string) (script string, env []string) {
+	var slots slots
+	needed := false
+	marked := replace(text, braced(func(name string) (string, bool) {
+		known, ok := s.plainValue(name)
+		_, isOption := s.option(name)
+		isPath := name == PluginRootName || name == PluginDataName || name == ProjectDirName
+		if !ok || !isOption && !isPath {
+			return "", false
+		}
+		needed = needed || isOption || !plainWord(known)
+		marker := slots.mark("${"+name+"}", oneWord(known))
+		if isPath {
+			slots[len(slots)-1].inherited = name
+		}
+		return marker, true
+	}))
+	if !needed {
+		return text, nil
+	}
+	script, env, err := slots.bind(marked, false)
+	if err != nil {
+		// Fail the way a shell does, but never with the status 2, which would block.
+		return "printf '%s\\n' " + singleQuote("c4o: the hook's command "+err.Error()) + " >&2; exit 1", nil
+	}
+	return script, env
+}
+
+// plainWord reports whether a shell leaves text alone when it is not quoted.
+func plainWord(text string) bool {
+	return text != "" && prefixLength(text, func(b byte) bool {
+		return isWordByte(b) || strings.IndexByte("/.-+@%:,", b) >= 0
+	}) == len(text)
+}
+
+func singleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// slot is one placeholder in shell text. While the text is parsed a marker
+// stands in its place, so that no value has any say in the script's structure.
+type slot struct {
+	value
+	source    string
+	inherited string          // the variable that already holds it
+	expansion syntax.WordPart // set instead of the rest for the author's own expansion, inside a nested script
+}
+
+type slots []slot
+
+const markerPrefix = "C4O_SLOT_"
+
+func (s *slots) mark(source string, v value) string {
+	return s.add(slot{value: v, source: source})
+}
+
+func (s *slots) add(added slot) string {
+	*s = append(*s, added)
+	return "${" + markerPrefix + strconv.Itoa(len(*s)-1) + "}"
+}
+
+// named finds the slot behind a marker's variable name.
+func (s slots) named(name string) (slot, bool) {
+	digits, ok := strings.CutPrefix(name, markerPrefix)
+	index, err := strconv.Atoi(digits)
+	if !ok || err != nil || index < 0 || index >= len(s) {
+		return slot{}, false
+	}
+	return s[index], true
+}
+
+// split cuts text at the markers that wanted accepts. There is one more text than slots.
+func (s slots) split(text string, wanted func(slot) bool) (texts []string, found []slot) {
+	copied := 0
+	replace(text, func(text string, at int) (replacement, bool) {
+		var marked slot
+		marker, ok := braced(func(name string) (_ string, ok bool) {
+			marked, ok = s.named(name)
+			return "", ok && wanted(marked)
+		})(text, at)
+		if ok {
+			texts, found = append(texts, text[copied:at]), append(found, marked)
+			copied = marker.end
+		}
+		return marker, ok
+	})
+	return append(texts, text[copied:]), found
+}
+
+// bind turns the markers of a script into variables, or into quoted literals.
+func (s slots) bind(marked string, literal bool) (script string, env []string, err error) {
+	if len(s) == 0 {
+		return marked, nil, nil
+	}
+	b := &binder{slots: s[:len(s):len(s)], literal: literal, variables: map[string]string{}}
+	if script, err = b.script(marked); err != nil {
+		return "", nil, err
+	}
+	// What is still marked stands where a shell expands nothing.
+	return replace(script, braced(func(name string) (string, bool) {
+		unused, ok := s.named(name)
+		return unused.source, ok
+	})), b.env, nil
+}
+
+func (b *binder) script(marked string) (string, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(marked), "")
+	if err != nil {
+		return "", fmt.Errorf("is not valid shell: %w", err)
+	}
+	b.walk(file, false)
+	if b.err != nil {
+		return "", b.err
+	}
+	var out strings.Builder
+	if err := syntax.NewPrinter().Print(&out, file); err != nil {
+		return "", fmt.Errorf("cannot be rewritten to take its values as data: %w", err)
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
