@@ -1,0 +1,80 @@
+package process
+
+import (
+	"crypto/rand"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// markName names the variable by which this program's descendants are known
+// after they have left their process group.
+var markName = sync.OnceValue(func() string { return "C4O_PARENT_" + rand.Text()[:12] })
+
+var familyCount, openFamilies atomic.Int64
+
+// Family keeps the background children of finished commands alive until Close.
+type Family struct {
+	mark     string
+	runs     atomic.Int64
+	mutex    sync.Mutex
+	closed   chan struct{}
+	watchers sync.WaitGroup
+}
+
+// NewFamily returns an empty family.
+func NewFamily() *Family {
+	openFamilies.Add(1)
+	return &Family{mark: markName() + "=" + strconv.FormatInt(familyCount.Add(1), 10) + ".", closed: make(chan struct{})}
+}
+
+func (f *Family) newMark() string { return f.mark + strconv.FormatInt(f.runs.Add(1), 10) + "." }
+
+func (f *Family) isClosed() bool {
+	select {
+	case <-f.closed:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *Family) adopt(survivors group) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.isClosed() {
+		return false
+	}
+	f.watchers.Go(func() {
+		defer survivors.kill()
+		// An empty group is forgotten promptly, before the system can reuse its number.
+		for survivors.alive() {
+			select {
+			case <-time.After(time.Second):
+			case <-f.closed:
+				survivors.terminate()
+				for deadline := time.Now().Add(stopGrace / 5); survivors.alive() && time.Now().Before(deadline); {
+					time.Sleep(2 * time.Millisecond)
+				}
+				return
+			}
+		}
+	})
+	return true
+}
+
+// Close kills everything that the family's commands left running.
+func (f *Family) Close() {
+	f.mutex.Lock()
+	if !f.isClosed() {
+		close(f.closed)
+		openFamilies.Add(-1)
+	}
+	f.mutex.Unlock()
+	f.watchers.Wait()
+	if f.runs.Load() > 0 {
+		killMarked(f.mark)
+	}
+	dismissGuardian()
+}
