@@ -1,0 +1,106 @@
+// The host-neutral protocol. Its other half is ../../protocol.go.
+
+export type Json = Record<string, unknown>
+export type Effect = "allow" | "ask" | "deny"
+
+export interface Places {
+  binary: string
+  generated: string
+  offSwitch: string
+  paths: Json
+}
+
+export interface Guards {
+  tools?: Record<string, boolean>
+  otherTools?: boolean
+  agents?: string[]
+  prompts?: boolean
+}
+
+export interface Call {
+  session: string
+  id: string
+  tool: string
+  input: Json
+  agent?: string
+}
+
+export interface Outcome {
+  text: string
+  stdout?: string
+  exit?: number
+  child?: string
+  failed?: boolean
+  refused?: boolean
+}
+
+export interface Said {
+  message: string
+  text: string
+}
+
+export interface Requests {
+  prompt: [
+    { session: string; text: string; agent?: string; model?: string; skills?: string[] },
+    { refusal?: string; text?: string; context?: string[]; skills?: string[]; model?: string; title?: string },
+  ]
+  request: [
+    { session: string; agent?: string; tools?: string[]; servers?: string[] },
+    { end?: boolean; system?: string[]; context?: string[]; hide?: string[]; rename?: Record<string, string> },
+  ]
+  before: [Call, { refusal?: string; tool?: string; input?: Json; approve?: string[] }]
+  permission: [
+    { session: string; id: string; agent?: string; action: string; resources: readonly string[]; effect: Effect },
+    { effect?: Effect; message?: string },
+  ]
+  after: [Call & Outcome, { error?: string; text?: string; append?: string }]
+  shell: [{ session?: string; path: string }, { env?: Record<string, string> }]
+  stop: [{ session: string; said: Said[]; background?: readonly unknown[] }, { resume?: string }]
+  compacting: [{ session: string; manual: boolean }, { refusal?: string }]
+  stopsEarly: [{ session: string }, { wanted?: boolean }]
+  shutdown: [Json, Json]
+}
+
+export interface Happening extends Partial<Said> {
+  kind: "said" | "asked" | "compacted" | "compactionFailed" | "idle" | "failed" | "interrupted" | "deleted"
+  session: string
+  status?: number
+}
+
+export interface Rule {
+  action: string
+  resource: string
+  effect: string
+}
+
+export interface Delegation {
+  session: string
+  agent: string
+  title: string
+  prompt: string
+  model?: string
+  discard?: boolean
+}
+
+/** What the bridge may ask of a host. */
+export interface Operations<Registration> {
+  register(registration: Registration): Promise<void>
+  describe(to: { session: string }): Promise<{ parent?: string; agent?: string; resumed: boolean; version: string }>
+  rules(to: { session: string; agent?: string }): Promise<Rule[]>
+  notify(to: { session: string; text: string }): Promise<void>
+  wake(to: { session: string; text: string; agent?: string; model?: string }): Promise<void>
+  delegate(task: Delegation): Promise<string>
+  confirm?(question: Omit<Call, "tool" | "input"> & { action: string; resources: string[]; reason: string }): Promise<void>
+}
+
+/** Stored in place of a blocked prompt, and kept from the model. */
+export const BLOCKED = "[prompt blocked]"
+
+export function splitModel(model: string): [provider: string, id: string] {
+  const slash = model.indexOf("/")
+  return [model.slice(0, slash), model.slice(slash + 1)]
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

@@ -1,0 +1,141 @@
+// What the bridge may ask of OpenCode 1.
+
+import type { Config as V1Config, PluginInput as V1 } from "@opencode-ai/plugin"
+import { type Json, type Operations, type Said, splitModel } from "./protocol.ts"
+
+export interface V1Registration {
+  /** Merged under the user's own values, key by key. */
+  config: Record<"command" | "agent" | "mcp" | "lsp", Record<string, Json>>
+  /** Switches off the built-in language servers, for a user who has configured none. */
+  idleLanguageServers: Record<string, Json>
+  /** The commands and skills that the bridge expands. */
+  typed: string[]
+  skillPath?: string
+  skillTool: Json
+  defaultAgent?: string
+}
+
+/** Marks the prompts that c4o itself sends. */
+export const OWN = "c4o"
+
+const RESTART = "Plugins have changed. Hooks are current; restart OpenCode to get the changed commands, skills, agents and servers."
+
+export class V1Host implements Operations<V1Registration> {
+  registration?: V1Registration
+  /** Every MCP server's name, the user's included. */
+  servers: string[] = []
+  /** Lets the hooks of a finished subagent send it back to work. */
+  finish = async (_session: string, answer: string): Promise<string> => answer
+  /** The commands to expand: ours, less those that the user defines too. */
+  typed = new Set<string>()
+  private applied?: string
+
+  constructor(
+    private readonly client: V1["client"],
+    private readonly headless: boolean,
+  ) {}
+
+  async register(registration: V1Registration): Promise<void> {
+    this.registration = registration
+    // Not awaited: the host answers no request while it is starting.
+    if (this.applied !== undefined && this.applied !== JSON.stringify(registration)) void this.notify({ session: "", text: RESTART })
+  }
+
+  // Nested values belong to a cache that all projects share, so each is replaced and never changed.
+  configure(config: V1Config): void {
+    const target = config as Record<string, Json | undefined>
+    const ours = this.registration
+    this.applied = JSON.stringify(ours ?? null)
+    if (ours) {
+      this.typed = new Set(ours.typed.filter((name) => !config.command?.[name]))
+      const { lsp, ...sections } = ours.config
+      for (const [key, entries] of Object.entries(sections)) target[key] = { ...entries, ...target[key] }
+      for (const [name, agent] of Object.entries(sections.agent)) target.agent![name] = { ...agent, ...(target.agent![name] as Json) }
+      if (Object.keys(lsp).length > 0 && config.lsp !== false) {
+        target.lsp = { ...(config.lsp ? {} : ours.idleLanguageServers), ...lsp, ...target.lsp }
+      }
+      if (ours.skillPath) target.skills = { ...target.skills, paths: [...((target.skills?.paths ?? []) as string[]), ours.skillPath] }
+      if (ours.defaultAgent) Object.assign(config, { default_agent: target.default_agent ?? ours.defaultAgent })
+    }
+    this.servers = Object.keys(config.mcp ?? {})
+  }
+
+  describe: Operations<never>["describe"] = async ({ session: id }) => {
+    const [info, last] = await Promise.all([this.session(id), this.client.session.messages({ path: { id }, query: { limit: 1 } })])
+    return { parent: info.parentID, agent: info.agent, resumed: (last.data ?? []).length > 0, version: info.version }
+  }
+
+  rules: Operations<never>["rules"] = async ({ session, agent }) => {
+    const [info, agents] = await Promise.all([this.session(session), this.client.app.agents({ throwOnError: true })])
+    const rules = (agents.data.find(({ name }) => name === agent) ?? agents.data[0]).permission as unknown as V1Rule[]
+    return [...rules, ...(info.permission ?? [])].map((rule) => ({ action: rule.permission, resource: rule.pattern, effect: rule.action }))
+  }
+
+  notify: Operations<never>["notify"] = async ({ text }) => {
+    if (this.headless) process.stderr.write(text + "\n")
+    else await this.client.tui.showToast({ body: { message: text, variant: "info", duration: 10_000 } }).catch(() => {})
+  }
+
+  wake: Operations<never>["wake"] = async ({ session: id, text, agent, model }) => {
+    await this.client.session.promptAsync({ path: { id }, body: { agent, model: v1Model(model), parts: [ownPart(text)] }, throwOnError: true })
+  }
+
+  delegate: Operations<never>["delegate"] = async ({ session: parentID, agent, title, prompt: text, model, discard }) => {
+    const body = { parentID, title, agent }
+    const { id } = (await this.client.session.create({ body, throwOnError: true })).data
+    try {
+      return await this.finish(id, await this.converse(id, { agent, model: v1Model(model), parts: [{ type: "text", text }] }))
+    } finally {
+      if (discard) await this.client.session.delete({ path: { id } })
+    }
+  }
+
+  async converse(id: string, body: V1Prompt): Promise<string> {
+    const { info, parts } = (await this.client.session.prompt({ path: { id }, body, throwOnError: true })).data
+    if (info?.error) throw new Error(String(info.error.data.message ?? info.error.name))
+    return parts.findLast((part) => part.type === "text")?.text ?? ""
+  }
+
+  /** Stores a user message without starting a turn, and returns its id. */
+  async add(id: string, body: V1Prompt): Promise<string> {
+    return (await this.client.session.prompt({ path: { id }, body: { ...body, noReply: true }, throwOnError: true })).data.info.id
+  }
+
+  /** The newest assistant message: its text, and the agent and model to go on with. */
+  async lastAnswer(id: string): Promise<{ said: Said[]; agent?: string; model?: string }> {
+    const messages = (await this.client.session.messages({ path: { id }, query: { limit: 4 } })).data ?? []
+    const { info, parts = [] } = messages.findLast((message) => message.info.role === "assistant") ?? {}
+    if (info?.role !== "assistant") return { said: [] }
+    const said = parts.flatMap((part) => (part.type === "text" ? [{ message: info.id, text: part.text }] : []))
+    return { said, agent: info.mode, model: `${info.providerID}/${info.modelID}` }
+  }
+
+  /** Reaches the routes that the published client lacks. */
+  async route(method: "post" | "patch" | "delete", url: string, body?: unknown): Promise<void> {
+    type Send = (request: Json) => Promise<unknown>
+    const transport = Reflect.get(this.client, "_client") as Record<typeof method, Send>
+    await transport[method]({ url, body, headers: { "Content-Type": "application/json" } })
+  }
+
+  private async session(id: string): Promise<{ parentID?: string; agent?: string; permission?: V1Rule[]; version: string }> {
+    return (await this.client.session.get({ path: { id }, throwOnError: true })).data
+  }
+}
+
+interface V1Rule {
+  permission: string
+  pattern: string
+  action: string
+}
+
+type V1Prompt = NonNullable<Parameters<V1["client"]["session"]["prompt"]>[0]["body"]>
+
+export function ownPart(text: string): { type: "text"; text: string; synthetic: true; metadata: Json } {
+  return { type: "text", text, synthetic: true, metadata: { [OWN]: {} } }
+}
+
+export function v1Model(model?: string): { providerID: string; modelID: string } | undefined {
+  if (!model) return undefined
+  const [providerID, modelID] = splitModel(model)
+  return { providerID, modelID }
+}

@@ -1,0 +1,93 @@
+// OpenCode 1's tool calls and permission requests.
+
+import type { Bridge } from "./bridge.ts"
+import type { Call, Json } from "./protocol.ts"
+import type { V1Host, V1Registration } from "./v1-host.ts"
+import type { V1Hook, V1Messages, V1Turns } from "./v1-turns.ts"
+
+export interface V1PermissionRequest {
+  id: string
+  sessionID: string
+  permission: string
+  patterns: string[]
+  tool?: { callID: string }
+}
+
+const REFUSED = /^The user (rejected permission|has specified a rule)/
+
+export class V1Tools {
+  /** Calls under way, by session and id, with the permissions that need no prompt. */
+  private readonly open = new Map<string, string[]>()
+
+  constructor(
+    private readonly host: V1Host,
+    private readonly bridge: Bridge<V1Registration>,
+    private readonly turns: V1Turns,
+  ) {}
+
+  async before(...[{ sessionID: session, callID: id, tool }, { args }]: V1Hook<"tool.execute.before">): Promise<void> {
+    const call: Call = { session, id, tool, input: args as Json, agent: this.turns.agents.get(session) }
+    const reply = await this.bridge.ask("before", call)
+    const { refusal } = reply ?? this.bridge.unjudgedCall(call)
+    if (refusal) throw new Error(refusal)
+    this.open.set(session + id, reply?.approve ?? [])
+    if (!reply?.input) return
+    // The host keeps using the object that it passed.
+    for (const key of Object.keys(call.input)) delete call.input[key]
+    Object.assign(call.input, reply.input)
+  }
+
+  async permission({ id, sessionID: session, permission: action, patterns: resources, tool }: V1PermissionRequest): Promise<void> {
+    const answer = (body: Json): Promise<void> => this.host.route("post", `/permission/${id}/reply`, body)
+    const approved = this.open.get(session + tool?.callID) ?? []
+    // "opencode run" rejects every request unless this answer leaves before the first await.
+    if (approved.includes(action) || approved.includes("*")) return answer({ reply: "once" })
+    const reply = await this.bridge.ask("permission", { session, id: tool?.callID ?? "", action, resources, effect: "ask" })
+    if (reply?.effect === "allow") return answer({ reply: "once" })
+    if (reply?.effect === "deny") return answer({ reply: "reject", message: reply.message })
+    this.bridge.tell({ kind: "asked", session, text: action })
+  }
+
+  async after(...[{ sessionID: session, callID: id, tool, args }, result]: V1Hook<"tool.execute.after">): Promise<void> {
+    this.open.delete(session + id)
+    // An MCP tool's result comes as the server sent it; a failed subtask has none.
+    const content = (result as { content?: { type: string; text?: string }[] } | undefined)?.content
+    if (!result) return
+    const child = tool === "task" ? (result.metadata?.sessionId as string | undefined) : undefined
+    let stdout: string | undefined
+    if (child) {
+      const [, open, first, close] = /^(.*?<task_result>\n?)(.*?)(\n?<\/task_result>(?!.*<\/task_result>).*)$/s.exec(result.output) ?? []
+      if (first !== undefined) stdout = await this.turns.finishSubagent(child, first)
+      if (first !== undefined) result.output = open + stdout + close
+    }
+    const text = content ? content.flatMap((part) => part.text ?? []).join("\n") : result.output
+    const exit = tool === "bash" ? ((result.metadata?.exit ?? -1) as number) : undefined
+    const reply = await this.bridge.ask("after", { session, id, tool, input: args as Json, text, stdout, exit, child })
+    if (reply?.error) throw new Error(reply.error)
+    if (content) {
+      if (reply?.text !== undefined) content.splice(0, content.length, { type: "text", text: reply.text })
+      if (reply?.append) content.push({ type: "text", text: reply.append })
+    } else result.output = (reply?.text ?? result.output) + (reply?.append ? `\n\n${reply.append}` : "")
+  }
+
+  /** No hook fires for a failed call, so failures are found in the next request. */
+  async reportFailures(messages: V1Messages): Promise<void> {
+    for (const part of messages.findLast(({ info }) => info.role === "assistant")?.parts ?? []) {
+      if (part.type !== "tool" || part.state.status !== "error" || !this.open.delete(part.sessionID + part.callID)) continue
+      const { sessionID: session, callID: id, tool, state } = part
+      const outcome = { text: state.error, failed: true, refused: REFUSED.test(state.error) }
+      const reply = await this.bridge.ask("after", { session, id, tool, input: state.input, ...outcome })
+      if (!reply?.append) continue
+      state.error += `\n\n${reply.append}`
+      await this.host.route("patch", `/session/${session}/message/${part.messageID}/part/${part.id}`, part).catch(() => {})
+    }
+  }
+
+  async shell(...[{ sessionID: session }, { env }]: V1Hook<"shell.env">): Promise<void> {
+    Object.assign(env, (await this.bridge.ask("shell", { session, path: env.PATH ?? process.env.PATH ?? "" }))?.env)
+  }
+
+  define(...[{ toolID }, definition]: V1Hook<"tool.definition">): void {
+    if (toolID === "skill" && this.host.registration) Object.assign(definition, { jsonSchema: this.host.registration.skillTool })
+  }
+}

@@ -1,0 +1,217 @@
+// The binding to OpenCode 2.
+
+import { Bridge } from "./bridge.ts"
+import { BLOCKED, type Call, type Json, type Places } from "./protocol.ts"
+import { NOTICE, REASON, type V2, V2Host, type V2Registration, v2Model } from "./v2-host.ts"
+
+interface V2Message {
+  id?: string
+  role: string
+  content: readonly { type: string; text?: string }[]
+}
+
+export async function bindV2(ctx: V2, places: Places): Promise<() => Promise<void>> {
+  const { directory, project } = ctx.location
+  const host = new V2Host(ctx)
+  const hello = { host: 2 as const, directory, roots: [project.canonical] }
+  const bridge = new Bridge<V2Registration>(places, hello, host)
+  const binding = new V2Binding(ctx, host, bridge)
+  const disposed = new AbortController()
+  await bridge.start()
+  await host.transform()
+  await binding.hookPrompts()
+  await binding.hookRequests()
+  await binding.hookTools()
+  binding.forwardEvents(disposed.signal).catch(() => {})
+  return async () => {
+    disposed.abort()
+    await bridge.close()
+  }
+}
+
+class V2Binding {
+  /** The sessions of this location; events come from all of them. */
+  private readonly sessions = new Set<string>()
+  /** Why each blocked prompt was blocked, by message, until the user has been told. */
+  private readonly refusals = new Map<string, string>()
+  private readonly askedToCompact = new Set<string>()
+  private readonly usualModel = new Map<string, { providerID: string; id: string }>()
+
+  constructor(
+    private readonly ctx: V2,
+    private readonly host: V2Host,
+    private readonly bridge: Bridge<V2Registration>,
+  ) {}
+
+  async hookPrompts(): Promise<void> {
+    const { session: sessions } = this.ctx
+    await sessions.hook("prompt", async ({ sessionID, messageID, prompt }) => {
+      this.sessions.add(sessionID)
+      await this.host.awaitServers()
+      const skills = prompt.skills?.map((skill) => skill.id)
+      const reply = await this.bridge.ask("prompt", { session: sessionID, text: prompt.text, skills })
+      const { refusal } = reply ?? this.bridge.unjudgedPrompt()
+      if (refusal) {
+        // A throw here would show the user nothing but a status code.
+        Object.assign(prompt, { text: BLOCKED, files: [], agents: [], skills: [] })
+        this.refusals.set(messageID, refusal)
+        return
+      }
+      if (!reply) return this.host.notify({ session: sessionID, text: this.bridge.fault })
+      if (reply.text) prompt.text = reply.text
+      if (reply.skills) prompt.skills = prompt.skills?.filter((skill) => !reply.skills?.includes(skill.id))
+      if (reply.title) await sessions.update({ sessionID, title: reply.title })
+      if (reply.model) await this.borrowModel(sessionID, reply.model)
+      for (const text of reply.context ?? []) await sessions.synthetic({ sessionID, text, resume: false })
+    })
+    await sessions.hook("experimental.idle", async ({ sessionID, background }) => {
+      const said = await this.host.lastSaid(sessionID)
+      const reply = await this.bridge.ask("stop", { session: sessionID, said, background })
+      if (reply?.resume) await this.host.wake({ session: sessionID, text: reply.resume })
+    })
+  }
+
+  async hookRequests(): Promise<void> {
+    const { session: sessions } = this.ctx
+    await sessions.hook("context", async (e) => {
+      const { sessionID: session } = e
+      this.sessions.add(session)
+      await this.reportRefusals(session, e.messages)
+      e.messages = e.messages.filter(forModel)
+      const reply = await this.bridge.ask("request", { session, agent: e.agent, tools: Object.keys(e.tools), servers: this.host.servers })
+      if (reply?.end) await sessions.interrupt({ sessionID: session })
+      for (const text of reply?.system ?? []) e.system.push({ type: "text", text })
+      for (const text of reply?.context ?? []) e.messages.push({ role: "user", content: [{ type: "text", text }] } as never)
+      for (const [name, short] of Object.entries(reply?.rename ?? {})) e.tools[short] = e.tools[name]
+      for (const name of reply?.hide ?? []) delete e.tools[name]
+    })
+    await sessions.hook("compaction", async (e) => {
+      this.sessions.add(e.sessionID)
+      e.messages = e.messages.filter(forModel)
+      const reply = await this.bridge.ask("compacting", { session: e.sessionID, manual: this.askedToCompact.delete(e.sessionID) })
+      if (reply?.refusal) throw new Error(reply.refusal)
+    })
+    await sessions.hook("generate", (e) => {
+      e.messages = e.messages.filter(forModel)
+    })
+    await sessions.hook("title", (e) => {
+      // Failing leaves the session to be titled after its first real prompt.
+      if (!e.messages.some(forModel)) throw new Error("nothing to title")
+    })
+  }
+
+  async hookTools(): Promise<void> {
+    const { tool: tools, permission, shell } = this.ctx
+    const callOf = (e: { sessionID: string; id: string; tool: string; agent: string; input: unknown }): Call => ({
+      session: e.sessionID,
+      id: e.id,
+      tool: e.tool,
+      agent: e.agent,
+      input: e.input as Json,
+    })
+    await tools.hook("execute.before", async (e) => {
+      this.host.callingMessage.set(e.sessionID, e.messageID)
+      const reply = await this.bridge.ask("before", callOf(e))
+      const { refusal } = reply ?? this.bridge.unjudgedCall(e)
+      if (refusal) throw new Error(refusal)
+      e.tool = reply?.tool ?? e.tool
+      e.input = reply?.input ?? e.input
+    })
+    await permission.hook("evaluate", async (e) => {
+      const { sessionID: session, agent, action, resources, effect } = e
+      const reason = e.metadata?.[REASON]
+      if (typeof reason === "string") return void Object.assign(e, { effect: "ask", message: reason })
+      const reply = await this.bridge.ask("permission", { session, id: e.source?.id ?? "", agent, action, resources, effect })
+      const refusal = reply ? undefined : this.bridge.unjudgedCall({ tool: action, agent }).refusal
+      Object.assign(e, refusal ? { effect: "deny", message: refusal } : reply)
+    })
+    await shell.hook("create.before", async (e) => {
+      Object.assign(e.env, (await this.bridge.ask("shell", { path: e.env.PATH ?? "" }))?.env)
+    })
+    await tools.hook("execute.after", async (e) => {
+      if (e.status === "error") {
+        const refused = String((e.error.error as { _tag?: string } | undefined)?._tag).startsWith("Permission.")
+        const reply = await this.bridge.ask("after", { ...callOf(e), text: e.error.message, failed: true, refused })
+        if (reply?.append) Reflect.set(e.error, "message", `${e.error.message}\n\n${reply.append}`)
+        return
+      }
+      const { content = [], output } = e.result
+      const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content
+      const text = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
+      const details = (e.tool === "shell" || e.tool === "subagent" ? output : {}) as { output?: string; exit?: number; sessionID?: string }
+      const reply = await this.bridge.ask("after", { ...callOf(e), text, stdout: details.output, exit: details.exit, child: details.sessionID })
+      if (reply?.error) throw new Error(reply.error)
+      if (reply?.text !== undefined) e.result = { ...e.result, content: [{ type: "text", text: reply.text }] }
+      if (reply?.append) {
+        const kept = reply.text === undefined ? parts : [{ type: "text" as const, text: reply.text }]
+        e.result = { ...e.result, content: [...kept, { type: "text", text: `\n\n${reply.append}` }] }
+      }
+    })
+  }
+
+  async forwardEvents(signal: AbortSignal): Promise<void> {
+    for await (const e of this.ctx.event.subscribe({ signal })) {
+      const session = (e.data as { sessionID?: string } | undefined)?.sessionID ?? ""
+      if (e.type === "session.inbox.enqueued" && e.data.item.type === "compaction") this.askedToCompact.add(session)
+      if (!this.sessions.has(session)) continue
+      if (e.type.startsWith("session.execution.") && e.type !== "session.execution.started") await this.returnModel(session)
+      switch (e.type) {
+        case "session.text.ended":
+          this.bridge.tell({ kind: "said", session, message: e.data.assistantMessageID, text: e.data.text })
+          break
+        case "permission.asked":
+          this.bridge.tell({ kind: "asked", session, text: e.data.action })
+          break
+        case "session.compaction.ended":
+          this.bridge.tell({ kind: "compacted", session, text: e.data.text })
+          break
+        case "session.compaction.failed":
+          this.bridge.tell({ kind: "compactionFailed", session })
+          break
+        case "session.execution.succeeded":
+          this.bridge.tell({ kind: "idle", session })
+          break
+        case "session.execution.interrupted":
+          this.bridge.tell({ kind: "interrupted", session })
+          break
+        case "session.execution.failed":
+          this.bridge.tell({ kind: "failed", session, text: e.data.error.message, status: e.data.error.status })
+          break
+        case "session.deleted":
+          this.sessions.delete(session)
+          this.host.callingMessage.delete(session)
+          this.bridge.tell({ kind: "deleted", session })
+      }
+    }
+  }
+
+  /** Fails the request that a blocked prompt started; a turn that is under way only gets a notice. */
+  private async reportRefusals(session: string, messages: V2Message[]): Promise<void> {
+    if (this.refusals.size === 0) return
+    for (const [index, { id = "" }] of messages.entries()) {
+      const text = this.refusals.get(id)
+      if (!text) continue
+      this.refusals.delete(id)
+      const underWay = messages.findLast(forModel)?.role === "tool" || messages.slice(index).some(forModel)
+      if (!underWay) throw new Error(text)
+      await this.host.notify({ session, text })
+    }
+  }
+
+  private async borrowModel(sessionID: string, model: string): Promise<void> {
+    const usual = (await this.ctx.session.get({ sessionID })).model ?? (await this.ctx.model.default()).data
+    if (usual && !this.usualModel.has(sessionID)) this.usualModel.set(sessionID, usual)
+    await this.ctx.session.switchModel({ sessionID, model: v2Model(model) })
+  }
+
+  private async returnModel(sessionID: string): Promise<void> {
+    const model = this.usualModel.get(sessionID)
+    this.usualModel.delete(sessionID)
+    if (model) await this.ctx.session.switchModel({ sessionID, model }).catch(() => {})
+  }
+}
+
+function forModel(message: V2Message): boolean {
+  const text = message.role === "user" && message.content.length === 1 ? message.content[0].text : undefined
+  return text !== NOTICE && text !== BLOCKED
+}
