@@ -30,15 +30,19 @@ func replace(path string, content io.Reader, mode fs.FileMode, durable bool) err
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	if err == nil && durable {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Chmod(mode), file.Close()); err == nil {
+	if err = fill(file, content, mode, durable); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	return nil
+}
+
+func fill(file *os.File, content io.Reader, mode fs.FileMode, durable bool) error {
+	_, err := io.Copy(file, content)
+	if err == nil && durable {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Chmod(mode), file.Close())
 }

@@ -1,0 +1,138 @@
+// Package state is the record of what the user has installed and accepted. It is
+// one file, so replacing that file is the moment at which a change takes effect (S-5).
+package state
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"c4o/spec"
+)
+
+// Version is the format of the state file.
+const Version = 1
+
+// The scopes that a plugin can be installed at.
+const (
+	UserScope    = "user"
+	ProjectScope = "project"
+)
+
+// State is the whole installation.
+type State struct {
+	Version  int      `json:"version"`
+	User     *Scope   `json:"user"`
+	Projects []*Scope `json:"projects,omitempty"`
+
+	stored []byte // the file as it was read
+}
+
+// Scope is what is installed for the user, or accepted for one project (S-3).
+type Scope struct {
+	Root         string        `json:"root,omitempty"`   // of the project, resolved
+	Family       string        `json:"family,omitempty"` // the same in each git worktree of the project
+	Marketplaces []Marketplace `json:"marketplaces,omitempty"`
+	Plugins      []Plugin      `json:"plugins,omitempty"`
+}
+
+// Marketplace is a known source of plugins.
+type Marketplace struct {
+	Name     string `json:"name"`
+	Origin   Origin `json:"origin"`
+	Declared string `json:"declared,omitempty"` // the source as c4o.json gives it
+	Lone     bool   `json:"lone,omitempty"`     // one plugin with no marketplace.json, named after that plugin
+	Commit   string `json:"commit,omitempty"`
+	Hash     string `json:"hash,omitempty"` // of its copy in the store; a folder has none
+}
+
+// Plugin is the receipt of one installed plugin: enough to load it, and to fetch
+// the same bytes again.
+type Plugin struct {
+	Name         string            `json:"name"`      // the prefix of its components
+	EntryName    string            `json:"entryName"` // its name in the marketplace
+	Marketplace  string            `json:"marketplace"`
+	Version      string            `json:"version"`
+	Enabled      bool              `json:"enabled"`
+	Auto         bool              `json:"auto,omitempty"` // installed only as a dependency
+	Source       spec.Source       `json:"source"`         // pinned, where its kind allows
+	Commit       string            `json:"commit,omitempty"`
+	Hash         string            `json:"hash,omitempty"` // of its copy in the store; none if read in place
+	Entry        json.RawMessage   `json:"entry,omitempty"`
+	Dependencies []spec.Dependency `json:"dependencies,omitempty"` // each with its marketplace
+}
+
+// ID is "entry@marketplace".
+func (p *Plugin) ID() string { return p.EntryName + "@" + p.Marketplace }
+
+// InPlace tells whether the plugin is read from its source folder.
+func (p *Plugin) InPlace() bool { return p.Hash == "" }
+
+// Needs tells whether other is one of the plugin's dependencies.
+func (p *Plugin) Needs(other *Plugin) bool {
+	return slices.ContainsFunc(p.Dependencies, func(needed spec.Dependency) bool {
+		return needed.Name == other.EntryName && needed.Marketplace == other.Marketplace
+	})
+}
+
+// Name is UserScope or ProjectScope.
+func (s *Scope) Name() string {
+	if s.Root == "" {
+		return UserScope
+	}
+	return ProjectScope
+}
+
+// Marketplace returns the marketplace of that name, or nil.
+func (s *Scope) Marketplace(name string) *Marketplace {
+	for i := range s.Marketplaces {
+		if s.Marketplaces[i].Name == name {
+			return &s.Marketplaces[i]
+		}
+	}
+	return nil
+}
+
+// Folder is where a plugin that is read in place lies.
+func (s *Scope) Folder(plugin *Plugin) string {
+	return filepath.Join(s.Marketplace(plugin.Marketplace).Origin.Location, filepath.FromSlash(plugin.Source.Path))
+}
+
+// Clone returns a copy whose lists can be changed.
+func (s *Scope) Clone() *Scope {
+	return &Scope{Root: s.Root, Family: s.Family, Marketplaces: slices.Clone(s.Marketplaces), Plugins: slices.Clone(s.Plugins)}
+}
+
+// Sort puts the lists in the order in which they are stored.
+func (s *Scope) Sort() {
+	slices.SortFunc(s.Marketplaces, func(a, b Marketplace) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(s.Plugins, func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Scopes lists the user's scope and then each project's.
+func (s *State) Scopes() []*Scope { return append([]*Scope{s.User}, s.Projects...) }
+
+// HasPlugins tells whether anything is installed, enabled or not, at any scope.
+func (s *State) HasPlugins() bool {
+	return slices.ContainsFunc(s.Scopes(), func(scope *Scope) bool { return len(scope.Plugins) > 0 })
+}
+
+// With returns the state in which each of scopes replaces the one with its root.
+func (s *State) With(scopes ...*Scope) *State {
+	next := &State{Version: Version, User: s.User, Projects: slices.Clone(s.Projects)}
+	for _, scope := range scopes {
+		if scope.Root == "" {
+			next.User = scope
+			continue
+		}
+		next.Projects = slices.DeleteFunc(next.Projects, func(old *Scope) bool { return old.Root == scope.Root })
+		// An empty scope still matters in a worktree, which would else inherit another's plugins.
+		related := slices.ContainsFunc(next.Projects, func(other *Scope) bool { return other.Family != "" && other.Family == scope.Family })
+		if len(scope.Plugins)+len(scope.Marketplaces) > 0 || related {
+			next.Projects = append(next.Projects, scope)
+		}
+	}
+	slices.SortFunc(next.Projects, func(a, b *Scope) int { return cmp.Compare(a.Root, b.Root) })
+	return next
+}
