@@ -25,3 +25,9 @@ type Problem struct {
 
 // Keys holds where each key of a mapping was written.
 type Keys map[string]Position
+
+// span returns the part of p's line that starts at a byte offset.
+func (p Position) span(offset, length int) Position {
+	p.Column, p.Length = offset+1, length
+	return p
+}
