@@ -57,6 +57,9 @@ func (p Paths) Secrets() string { return filepath.Join(p.Config, "secrets.json")
 // Store holds fetched trees by content hash: ~/.local/share/c4o/store.
 func (p Paths) Store() string { return filepath.Join(p.Data, "store") }
 
+// Edited keeps files that were edited inside the store: ~/.local/share/c4o/edited.
+func (p Paths) Edited() string { return filepath.Join(p.Data, "edited") }
+
 // PluginData holds each plugin's CLAUDE_PLUGIN_DATA: ~/.local/share/c4o/data.
 func (p Paths) PluginData() string { return filepath.Join(p.Data, "data") }
 
