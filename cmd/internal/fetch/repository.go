@@ -1,0 +1,121 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// remote names the repository being fetched. It is not "origin", which the
+// user's own config may have settings for.
+const remote = "c4o"
+
+// repository is a temporary bare repository. Nothing is ever checked out of it,
+// so no hook, filter or line-ending rule can run or change a byte.
+type repository struct {
+	dir, url    string
+	interactive bool
+}
+
+// prompting keeps parallel fetches from asking for passwords at once.
+var prompting sync.Mutex
+
+func (f Fetcher) openRepository(ctx context.Context, url string) (*repository, error) {
+	if err := checkGitURL(url); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "c4o-git-")
+	if err != nil {
+		return nil, err
+	}
+	r := &repository{dir, url, f.Interactive}
+	if _, err := r.local(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *repository) close() { _ = os.RemoveAll(r.dir) }
+
+// checkGitURL refuses what git or ssh would take for an option or a command (S-4).
+func checkGitURL(url string) error {
+	scheme, rest, hasScheme := strings.Cut(url, "://")
+	if !hasScheme {
+		scheme, rest = "ssh", url
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	switch {
+	case url == "" || strings.ContainsFunc(url, unicode.IsControl):
+		return errors.New("that is not a git URL; write one such as https://host/owner/repo.git")
+	case strings.HasPrefix(authority, "-") || strings.Contains(authority, "@-"):
+		return errors.New("a git URL or its host cannot start with \"-\"")
+	case !slices.Contains([]string{"https", "http", "ssh", "git+ssh", "ssh+git", "git", "file"}, scheme),
+		strings.Contains(authority, "::") && !strings.Contains(authority, "["):
+		return errors.New("that kind of git URL could run a program; use https, ssh, git or file")
+	}
+	return nil
+}
+
+func (r *repository) command(ctx context.Context, mayPrompt bool, args ...string) *exec.Cmd {
+	all := []string{"--git-dir=" + r.dir}
+	for _, setting := range []string{
+		"remote." + remote + ".url=" + r.url, // on the command line, so that its credentials are in no file
+		"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "protocol.ext.allow=never",
+		"gc.auto=0", "maintenance.auto=false", "fetch.writeCommitGraph=false", "core.fsync=none",
+		"fetch.unpackLimit=1", // one pack is far quicker than a file per object
+		"http.lowSpeedLimit=1", "http.lowSpeedTime=60",
+	} {
+		all = append(all, "-c", setting)
+	}
+	cmd := command(ctx, mayPrompt, "git", append(all, args...)...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesAnotherRepository), "LC_ALL=C")
+	if !mayPrompt {
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "SSH_ASKPASS=")
+	}
+	return cmd
+}
+
+// namesAnotherRepository finds what git sets for its hooks, from which c4o may be run.
+func namesAnotherRepository(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_NAMESPACE",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_DEFAULT_HASH",
+	}, name)
+}
+
+// local runs a git command that needs no network.
+func (r *repository) local(ctx context.Context, args ...string) (string, error) {
+	stdout, _, err := output(r.command(ctx, false, args...))
+	return stdout, err
+}
+
+// connect runs a git command that talks to the remote.
+func (r *repository) connect(ctx context.Context, stdin string, args ...string) (stdout, stderr string, err error) {
+	run := func(mayPrompt bool) {
+		cmd := r.command(ctx, mayPrompt, args...)
+		cmd.Stdin = strings.NewReader(stdin)
+		stdout, stderr, err = output(cmd)
+	}
+	run(false)
+	if r.interactive && needsLogin(err) {
+		prompting.Lock()
+		defer prompting.Unlock()
+		run(true)
+	}
+	if needsLogin(err) {
+		err = fmt.Errorf("%w. Check the name; if the repository is private, set up git's credentials so that 'git ls-remote %s' works", err, r.url)
+	}
+	return stdout, stderr, err
+}
+
+func needsLogin(err error) bool {
+	return says(err, "could not read Username", "could not read Password", "Authentication failed", "Permission denied (", "Host key verification failed")
+}
