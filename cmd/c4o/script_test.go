@@ -40,6 +40,7 @@ func isolate(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
 	env.Setenv("HOME", home)
 	env.Setenv("USERPROFILE", home)
+	env.Setenv("C4O_KEYRING", "off")
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	env.Setenv("GIT_ALLOW_PROTOCOL", "file") // no script may reach a real server
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {

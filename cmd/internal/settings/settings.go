@@ -1,0 +1,198 @@
+// Package settings holds what the user has chosen: plugin options, model aliases
+// and each agent's mcpAllow. People edit config.json by hand too, so a change
+// touches only its own value. Sensitive options are kept apart from it.
+package settings
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"c4o/cmd/internal/paths"
+	"c4o/spec"
+	"c4o/translate"
+	"c4o/vars"
+)
+
+const formatVersion = 1
+
+// Settings is the user's settings as they were when loaded. It is safe for concurrent use.
+type Settings struct {
+	paths   paths.Paths
+	config  config
+	secrets secrets
+
+	mutex    sync.Mutex
+	unlocked map[string]string // what the keyring has given, by account
+	locked   error             // why it gave nothing; it is not asked twice
+}
+
+// config is config.json.
+type config struct {
+	Version  int                        `json:"version"`
+	Models   map[string]string          `json:"models"`
+	MCPAllow map[string]list            `json:"mcpAllow"`
+	Options  map[string]map[string]text `json:"options"` // by plugin id
+}
+
+// text is an option's value as plugins get it, whichever JSON type it was written in.
+type text struct {
+	value string
+	set   bool
+}
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	t.set = string(data) != "null"
+	switch data[0] {
+	case '"':
+		return json.Unmarshal(data, &t.value)
+	case '[':
+		var items list
+		err := json.Unmarshal(data, &items)
+		t.value = strings.Join(items, ",")
+		return err
+	case '{':
+		return errors.New("an option's value must be text, a number, true, false or a list")
+	}
+	t.value = string(data)
+	return nil
+}
+
+// list is a JSON array, or one text with commas.
+type list []string
+
+func (l *list) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		var whole text
+		err := json.Unmarshal(data, &whole)
+		if whole.set {
+			*l = SplitList(whole.value)
+		}
+		return err
+	}
+	var items []text
+	err := json.Unmarshal(data, &items)
+	for _, item := range items {
+		*l = append(*l, item.value)
+	}
+	return err
+}
+
+// SplitList splits "a, b" into its items.
+func SplitList(value string) []string {
+	items := []string{}
+	for item := range strings.SplitSeq(value, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Load reads the settings. Missing files are empty ones; the keyring is not touched.
+func Load(p paths.Paths) (*Settings, error) {
+	s := &Settings{paths: p, unlocked: map[string]string{}}
+	if _, err := readFile(p.Settings(), &s.config); err != nil {
+		return nil, err
+	}
+	if _, err := readFile(p.Secrets(), &s.secrets); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// readFile decodes a settings file and returns it as written. Its errors quote
+// nothing from the file, which may hold a secret.
+func readFile(name string, into any) ([]byte, error) {
+	written, err := os.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read the settings: %w", err)
+	}
+	data := spec.StandardJSON(written)
+	if strings.TrimSpace(string(data)) == "" {
+		return written, nil
+	}
+	var header struct{ Version float64 }
+	if _ = json.Unmarshal(data, &header); header.Version > formatVersion {
+		return nil, fmt.Errorf("%s was written by a newer c4o (format %v); upgrade c4o", name, header.Version)
+	}
+	line := func(offset int64) int { return 1 + strings.Count(string(data[:min(int(offset), len(data))]), "\n") }
+	err = json.Unmarshal(data, into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("%s:%d: this is not valid JSON; look for a missing comma, quote or bracket", name, line(syntax.Offset))
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Errorf("%s:%d: %q holds a value of the wrong type; correct or remove it", name, line(wrong.Offset), wrong.Field)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; correct it", name, err)
+	}
+	return written, nil
+}
+
+// Translation returns the settings that change how a plugin is translated.
+func (s *Settings) Translation() translate.Settings {
+	result := translate.Settings{Models: map[string]string{}, MCPAllow: map[string][]string{}}
+	for alias, model := range s.config.Models {
+		result.Models[strings.TrimSpace(alias)] = strings.TrimSpace(model)
+	}
+	for agent, entries := range s.config.MCPAllow {
+		result.MCPAllow[strings.TrimSpace(agent)] = entries
+	}
+	return result
+}
+
+// Scope returns the values of a plugin's placeholders. A sensitive option that the
+// keyring does not give up is left unset, and KeyringError then says why.
+func (s *Settings) Scope(plugin *translate.Plugin, project string) vars.Scope {
+	scope := vars.Scope{PluginRoot: plugin.Root, PluginData: plugin.Data, ProjectDir: project}
+	if len(plugin.Options) > 0 {
+		scope.Options = vars.Options{}
+	}
+	for _, declared := range plugin.Options {
+		option := s.Option(plugin.ID, declared)
+		if stored, isSecret := s.secrets.Plugins[plugin.ID][declared.Key]; isSecret {
+			option.Value, option.Set = s.reveal(plugin.ID, declared.Key, stored)
+		} else if written := s.config.Options[plugin.ID][declared.Key]; written.set {
+			option.Value = written.value
+		}
+		if !option.Set && declared.Default != nil {
+			option.Value, option.Default = *declared.Default, true
+		}
+		scope.Options[declared.Key] = option
+	}
+	return scope
+}
+
+// Option describes one option of the plugin with that id, and is safe to print:
+// the Value of a sensitive one is always empty.
+func (s *Settings) Option(id string, declared spec.Option) vars.Option {
+	written := s.config.Options[id][declared.Key]
+	// A value given as a secret stays one, even if an update stops calling it that (I-6).
+	_, isSecret := s.secrets.Plugins[id][declared.Key]
+	option := vars.Option{Set: isSecret || written.set, Sensitive: isSecret || declared.Sensitive, Required: declared.Required}
+	option.Default = !option.Set && declared.Default != nil
+	switch {
+	case option.Sensitive:
+	case option.Set:
+		option.Value = written.value
+	case option.Default:
+		option.Value = *declared.Default
+	}
+	return option
+}
+
+// Unset returns the declared options that the user has given no value, with or without a default.
+func (s *Settings) Unset(id string, declared []spec.Option) []spec.Option {
+	var unset []spec.Option
+	for _, option := range declared {
+		if !s.Option(id, option).Set {
+			unset = append(unset, option)
+		}
+	}
+	return unset
+}
