@@ -34,7 +34,12 @@ const (
 )
 
 // Decision is the merged result of every handler that ran for one event. Its
-// texts are final: they are worded and cut as Claude Code does it.
+// texts are final: they are worded and cut as Claude Code does it, and Context
+// has its <system-reminder> tags.
+//
+// With Block, Reason is the tool's error (PreToolUse, PermissionRequest), a text
+// for the user (a prompt, PreCompact), feedback to add to the result (PostToolUse,
+// PostToolUseFailure) or the message that continues the turn (Stop, SubagentStop).
 type Decision struct {
 	Permission         Permission      `json:"permissionDecision,omitempty"` // PreToolUse and PermissionRequest
 	Block              bool            `json:"block,omitempty"`              // what a block means depends on the event
@@ -61,7 +66,8 @@ type Question struct {
 // Services is what the engine needs from a running host. With a nil field, the
 // handlers that need it are skipped with a notice.
 type Services struct {
-	Ask      func(ctx context.Context, question Question) (string, error)
+	Ask func(ctx context.Context, question Question) (string, error)
+	// CallTool gets a plugin's server as "plugin:key", and any other as written.
 	CallTool func(ctx context.Context, server, tool string, input map[string]any) (string, error)
 	// Deliver takes an async handler's late result. With wake it must start a turn.
 	Deliver func(sessionID string, late Decision, wake bool)
