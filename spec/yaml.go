@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -19,11 +20,14 @@ func (r *reader) parseYAML(text string, at Position) *node {
 
 func (r *reader) parseFullYAML(text string, at Position) *node {
 	var document yaml.Node
-	if yaml.Unmarshal([]byte(text), &document) != nil {
-		return nil
-	}
-	if len(document.Content) == 0 {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	err := decoder.Decode(&document)
+	if err == io.EOF {
 		return &node{kind: kindMap, at: at}
+	}
+	// The library stops without a word at a line that is indented less than the first.
+	if err != nil || decoder.Decode(new(yaml.Node)) != io.EOF {
+		return nil
 	}
 	converter := yamlConverter{lines: strings.Split(text, "\n"), start: at}
 	root := converter.convert(document.Content[0], 0)
