@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"sync"
 	"time"
 
 	"c4o/cmd/internal/store"
+	"c4o/hooks/process"
 	"c4o/spec"
 )
 
@@ -66,7 +66,7 @@ func chooseInstaller(root string) (chosen installer, needed bool) {
 	for _, candidate := range installers {
 		if exists(root, candidate.lock) {
 			chosen, needed = candidate, true
-			if _, err := exec.LookPath(candidate.argv[0]); err == nil {
+			if _, err := process.LookPath(candidate.argv[0], nil); err == nil {
 				break
 			}
 		}
@@ -99,10 +99,9 @@ func (i installer) install(ctx context.Context, root string) error {
 			return err
 		}
 	}
-	cmd := command(ctx, false, i.argv[0], i.argv[1:]...)
 	// The variable reaches any npm that this one starts, which the flag does not.
-	cmd.Dir, cmd.Env = staging, append(os.Environ(), "npm_config_ignore_scripts=true")
-	if _, _, err := output(cmd); err != nil {
+	env := append(os.Environ(), "npm_config_ignore_scripts=true")
+	if _, _, err := run(ctx, process.Command{Path: i.argv[0], Args: i.argv[1:], Dir: staging, Env: env}); err != nil {
 		return err
 	}
 	modules := filepath.Join(staging, "node_modules")

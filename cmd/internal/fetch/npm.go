@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"c4o/cmd/internal/store"
+	"c4o/hooks/process"
 	"c4o/spec"
 )
 
@@ -39,16 +40,13 @@ func npmPackage(ctx context.Context, source spec.Source) (*store.Tree, string, e
 		return nil, "", err
 	}
 	defer os.RemoveAll(dir)
-	ctx, cancel := context.WithTimeout(ctx, downloadTime)
-	defer cancel()
 	// The prefix keeps npm from reading the .npmrc of a project above the folder.
-	args := []string{"pack", "--ignore-scripts", "--json", "--no-update-notifier", "--loglevel=error", "--prefix=" + dir}
+	args := []string{"pack", "--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--prefix=" + dir}
 	if source.Registry != "" {
 		args = append(args, "--registry="+source.Registry)
 	}
-	cmd := command(ctx, false, "npm", append(args, "--", source.Package+"@"+wanted)...)
-	cmd.Dir = dir
-	if _, _, err := output(cmd); err != nil {
+	args = append(args, "--", source.Package+"@"+wanted)
+	if _, _, err := run(ctx, process.Command{Path: "npm", Args: args, Dir: dir}); err != nil {
 		return nil, "", fmt.Errorf("%w. Check that 'npm view %s' works", err, source.Package)
 	}
 	return readPacked(dir)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"c4o/cmd/internal/store"
+	"c4o/hooks/process"
 )
 
 // object is one line of a git tree.
@@ -68,26 +70,21 @@ func (r *repository) fetchBlobs(ctx context.Context, blobs []object) error {
 
 // read returns the blobs exactly as they were committed.
 func (r *repository) read(ctx context.Context, blobs []object, budget *store.Budget) (listing, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var said bytes.Buffer
-	cmd := r.command(ctx, false, "cat-file", "--batch", "--buffer")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(ids(blobs)), &said
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	command := r.command(false, "", "cat-file", "--batch", "--buffer")
+	child, err := process.Start(command)
 	if err != nil {
 		return listing{}, err
 	}
-	found, err := readBatch(bufio.NewReaderSize(stdout, 64<<10), blobs, budget)
-	if err != nil {
-		cancel()
-		_ = cmd.Wait()
-		return listing{}, err
-	}
-	err = cmd.Wait()
-	return found, explain(cmd, err, said.String())
+	defer context.AfterFunc(ctx, child.Stop)()
+	go func() {
+		_, _ = io.WriteString(child.Stdin, ids(blobs))
+		child.Stdin.Close()
+	}()
+	go func() { _, _ = io.Copy(io.Discard, child.Stderr) }()
+	found, err := readBatch(bufio.NewReaderSize(child.Stdout, 64<<10), blobs, budget)
+	child.Release()
+	child.Wait()
+	return found, errors.Join(err, child.Stdout.Close(), child.Stderr.Close())
 }
 
 func readBatch(batch *bufio.Reader, blobs []object, budget *store.Budget) (found listing, err error) {

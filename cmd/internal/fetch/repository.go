@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
+
+	"c4o/hooks/process"
 )
 
 // remote names the repository being fetched. It is not "origin", which the
@@ -51,19 +52,20 @@ func checkGitURL(url string) error {
 		scheme, rest = "ssh", url
 	}
 	authority, _, _ := strings.Cut(rest, "/")
+	beforeIPv6, _, _ := strings.Cut(authority, "[")
 	switch {
 	case url == "" || strings.ContainsFunc(url, unicode.IsControl):
 		return errors.New("that is not a git URL; write one such as https://host/owner/repo.git")
 	case strings.HasPrefix(authority, "-") || strings.Contains(authority, "@-"):
 		return errors.New("a git URL or its host cannot start with \"-\"")
 	case !slices.Contains([]string{"https", "http", "ssh", "git+ssh", "ssh+git", "git", "file"}, scheme),
-		strings.Contains(authority, "::") && !strings.Contains(authority, "["):
+		strings.Contains(beforeIPv6, "::"):
 		return errors.New("that kind of git URL could run a program; use https, ssh, git or file")
 	}
 	return nil
 }
 
-func (r *repository) command(ctx context.Context, mayPrompt bool, args ...string) *exec.Cmd {
+func (r *repository) command(mayPrompt bool, stdin string, args ...string) process.Command {
 	all := []string{"--git-dir=" + r.dir}
 	for _, setting := range []string{
 		"remote." + remote + ".url=" + r.url, // on the command line, so that its credentials are in no file
@@ -74,7 +76,7 @@ func (r *repository) command(ctx context.Context, mayPrompt bool, args ...string
 	} {
 		all = append(all, "-c", setting)
 	}
-	cmd := command(ctx, mayPrompt, "git", append(all, args...)...)
+	cmd := process.Command{Path: "git", Args: append(all, args...), Stdin: []byte(stdin)}
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesAnotherRepository), "LC_ALL=C")
 	if !mayPrompt {
 		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "SSH_ASKPASS=")
@@ -93,22 +95,17 @@ func namesAnotherRepository(variable string) bool {
 
 // local runs a git command that needs no network.
 func (r *repository) local(ctx context.Context, args ...string) (string, error) {
-	stdout, _, err := output(r.command(ctx, false, args...))
+	stdout, _, err := run(ctx, r.command(false, "", args...))
 	return stdout, err
 }
 
 // connect runs a git command that talks to the remote.
 func (r *repository) connect(ctx context.Context, stdin string, args ...string) (stdout, stderr string, err error) {
-	run := func(mayPrompt bool) {
-		cmd := r.command(ctx, mayPrompt, args...)
-		cmd.Stdin = strings.NewReader(stdin)
-		stdout, stderr, err = output(cmd)
-	}
-	run(false)
+	stdout, stderr, err = run(ctx, r.command(false, stdin, args...))
 	if r.interactive && needsLogin(err) {
 		prompting.Lock()
 		defer prompting.Unlock()
-		run(true)
+		stdout, stderr, err = runOnTerminal(ctx, r.command(true, stdin, args...))
 	}
 	if needsLogin(err) {
 		err = fmt.Errorf("%w. Check the name; if the repository is private, set up git's credentials so that 'git ls-remote %s' works", err, r.url)

@@ -14,7 +14,7 @@ var (
 		return regexp.MustCompile(`^([A-Za-z][\w+.-]*://)([^/?#]*|[^/?#@:\[]*:\d*[^\d/][^@]*)@`)
 	})
 	secretParameter = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^([^=]*(token|secret|password|signature|credential|key)|sig|auth|jwt)=`)
+		return regexp.MustCompile(`(?i)^([^=]*(token|secret|password|signature|credential|api.?key)|sig|auth|jwt)=`)
 	})
 )
 

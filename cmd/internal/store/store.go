@@ -140,19 +140,20 @@ func writeLink(root string, tree *Tree, file File) error {
 }
 
 func (s Store) restore(root string, tree *Tree) (notices []string, err error) {
-	for i, listed := range tree.index.Files {
-		state := inspect(root, listed)
-		if state == "" {
-			continue
-		}
-		name, file := filepath.Join(root, listed.Path), tree.files[i]
-		if state == Edited {
-			kept, err := s.keepEdited(root, listed.Path)
+	for _, damage := range tree.index.compare(root) {
+		name := filepath.Join(root, damage.Path)
+		if damage.State == Edited {
+			kept, err := s.keepEdited(root, damage.Path)
 			if err != nil {
 				return notices, err
 			}
 			notices = append(notices, fmt.Sprintf("%s had been edited and is restored; the edited file is kept as %s", name, kept))
 		}
+		found := tree.nodes[damage.Path]
+		if found.IsDir() {
+			continue
+		}
+		file := File{damage.Path, KindOf(found.mode), found.data}
 		if file.Kind == Link {
 			err = errors.Join(writeFile(root, file), writeLink(root, tree, file))
 		} else {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 )
@@ -42,13 +43,32 @@ func (s Store) VerifyRoot(root string) ([]Damage, error) {
 	if s.Root(index.hash()) != root {
 		return nil, fmt.Errorf("%s is damaged: it lists another tree", root+manifestSuffix)
 	}
-	var damage []Damage
-	for _, listed := range index.Files {
-		if state := inspect(root, listed); state != "" {
+	return index.compare(root), nil
+}
+
+// compare lists a folder that has been replaced as edited, before its files as missing.
+func (m manifest) compare(root string) (damage []Damage) {
+	sound := map[string]bool{".": true}
+	var isSound func(dir string) bool
+	isSound = func(dir string) bool {
+		if _, known := sound[dir]; !known && isSound(path.Dir(dir)) {
+			info, err := os.Lstat(filepath.Join(root, dir))
+			if sound[dir] = err == nil && info.IsDir(); err == nil && !info.IsDir() {
+				damage = append(damage, Damage{dir, Edited})
+			}
+		}
+		return sound[dir]
+	}
+	for _, listed := range m.Files {
+		state := Missing
+		if isSound(path.Dir(listed.Path)) {
+			state = inspect(root, listed)
+		}
+		if state != "" {
 			damage = append(damage, Damage{listed.Path, state})
 		}
 	}
-	return damage, nil
+	return damage
 }
 
 // Holds reports whether root is the place of a stored tree, and not a folder read in place.
