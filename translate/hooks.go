@@ -25,7 +25,7 @@ var subjects = map[string]struct{ onHost, claudeOnly []string }{
 }
 
 // hooks keeps every handler, so that "c4o hook run" can still try one whose event the hosts lack.
-func (t *translator) hooks(in []spec.Hook, inSkill bool) (out []spec.Hook) {
+func (t *translator) hooks(in []spec.Hook, inSkill bool) []spec.Hook {
 	for _, hook := range in {
 		t.checkKeys(hookKeys(hook.Type), hook.Keys)
 		t.checkPlaceholders(strings.Join(append([]string{hook.Command, hook.URL}, hook.Args...), " "), hook.At)
@@ -36,10 +36,9 @@ func (t *translator) hooks(in []spec.Hook, inSkill bool) (out []spec.Hook) {
 		} else {
 			t.report(CodeUnsupportedEvent, keyAt(hook.Keys, "event", hook.At), "%s hooks never run: OpenCode has no such event", hook.Event)
 		}
-		hook.Model = t.model(hook.Model, keyAt(hook.Keys, "model", hook.At))
-		out = append(out, hook)
+		t.model(hook.Model, keyAt(hook.Keys, "model", hook.At)) // the bridge maps it when the hook runs
 	}
-	return out
+	return in
 }
 
 func (t *translator) checkHandler(hook spec.Hook, inSkill bool) {

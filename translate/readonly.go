@@ -31,6 +31,9 @@ func ReadOnly(part match.Part) bool {
 	if len(part.Words) == 0 || len(part.Assigns) > 0 || part.Writes || part.Opaque {
 		return false
 	}
+	if slices.ContainsFunc(part.Inputs, func(file string) bool { return strings.ContainsAny(file, "$`") }) {
+		return false
+	}
 	program, args := part.Words[0], part.Words[1:]
 	if part.Dynamic {
 		// An unknown word could be any option, or any file.

@@ -34,7 +34,9 @@ func (b *binder) walk(root syntax.Node, arithmetic bool) {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			b.nestedScript(node)
-			node.Args = b.fields(node.Args)
+			if node.Args = b.fields(node.Args); len(node.Args)+len(node.Assigns) == 0 {
+				node.Args = []*syntax.Word{{Parts: []syntax.WordPart{&syntax.Lit{Value: ":"}}}}
+			}
 		case *syntax.WordIter:
 			node.Items = b.fields(node.Items)
 		case *syntax.ArrayExpr:
@@ -205,9 +207,8 @@ func (b *binder) fields(words []*syntax.Word) []*syntax.Word {
 				parts = append(parts, part)
 				continue
 			}
-			if len(found.words) == 0 && (len(word.Parts) > 1 || len(words) == 1) {
-				// An empty variable adds nothing, and keeps its neighbours apart.
-				parts = append(parts, b.variable(found, ""))
+			if len(found.words) == 0 && len(word.Parts) > 1 {
+				parts = append(parts, &syntax.DblQuoted{}) // keeps its neighbours apart
 			}
 			for i, text := range found.words {
 				if i > 0 {
@@ -219,9 +220,6 @@ func (b *binder) fields(words []*syntax.Word) []*syntax.Word {
 		if len(parts) > 0 {
 			out = append(out, &syntax.Word{Parts: parts})
 		}
-	}
-	if len(out) == 0 && len(words) > 0 {
-		out = append(out, &syntax.Word{Parts: []syntax.WordPart{b.variable(slot{}, "")}})
 	}
 	return out
 }

@@ -97,7 +97,7 @@ func (s Scope) bodyRecognizer(args *arguments, emit func(source string, v value)
 
 func (s Scope) snippet(source string, args *arguments) (*Snippet, error) {
 	var slots slots
-	marked := replace(source, s.bodyRecognizer(args, slots.mark))
+	marked := slots.markUnsetPositions(replace(source, s.bodyRecognizer(args, slots.mark)))
 	script, env, err := slots.bind(marked, false)
 	if err != nil {
 		return nil, err

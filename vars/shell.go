@@ -130,3 +130,33 @@ func (b *binder) script(marked string) (string, error) {
 	}
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }
+
+// markUnsetPositions marks each $1 that no argument filled. Bash would make it
+// empty, and the permission rules should see the same.
+func (s *slots) markUnsetPositions(script string) string {
+	if !strings.Contains(script, "$") {
+		return script
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return script
+	}
+	unset, hasOwn := map[int]bool{}, false
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.FuncDecl:
+			return false
+		case *syntax.CallExpr:
+			hasOwn = hasOwn || len(node.Args) > 0 && node.Args[0].Lit() == "set"
+		case *syntax.ParamExp:
+			unset[int(node.Pos().Offset())] = node.Short && node.Param.Value >= "1" && node.Param.Value <= "9"
+		}
+		return true
+	})
+	return replace(script, func(text string, at int) (replacement, bool) {
+		if hasOwn || !unset[at] || prefixLength(text[at+1:], isDigit) == 0 {
+			return replacement{}, false
+		}
+		return replacement{at, at + 2, s.mark(text[at:at+2], value{})}, true
+	})
+}

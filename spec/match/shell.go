@@ -14,6 +14,7 @@ import (
 type Part struct {
 	Words   []string // without quotes; an expansion stays as written
 	Assigns []string // the NAME=value words before the command
+	Inputs  []string // the files that it redirects from
 	Dynamic bool     // a word holds a variable or a substitution
 	Globs   bool     // a word holds an unquoted pattern or brace list
 	Writes  bool     // it redirects into a file, or to or from the network
@@ -36,7 +37,7 @@ func SplitShell(text string) (parts []Part, err error) {
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if statement, ok := node.(*syntax.Stmt); ok {
-			if part := readStatement(text, statement); len(part.Words)+len(part.Assigns) > 0 || part.Writes {
+			if part := readStatement(text, statement); len(part.Words)+len(part.Assigns)+len(part.Inputs) > 0 || part.Writes {
 				parts = append(parts, part)
 			}
 		} else if isOpaque(node) {
@@ -49,6 +50,11 @@ func SplitShell(text string) (parts []Part, err error) {
 
 func readStatement(source string, statement *syntax.Stmt) Part {
 	part := Part{Writes: slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool { return writes(source, r) })}
+	for _, redirect := range statement.Redirs {
+		if redirect.Op == syntax.RdrIn {
+			part.Inputs = append(part.Inputs, readWord(source, redirect.Word).text)
+		}
+	}
 	switch command := statement.Cmd.(type) {
 	case *syntax.CallExpr:
 		for _, assign := range command.Assigns {

@@ -1,0 +1,128 @@
+package render
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"c4o/cmd/internal/hostrules"
+	"c4o/spec/match"
+	"c4o/translate"
+	"c4o/vars"
+)
+
+// permit checks every snippet, with the values that it will get, before any runs (S-1).
+func (r Request) permit(pieces []vars.Piece) error {
+	for _, piece := range pieces {
+		if piece.Snippet != nil {
+			if err := r.permitScript(piece.Snippet.Literal); err != nil {
+				return fmt.Errorf("the snippet `%s` %w", piece.Snippet.Source, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r Request) permitScript(script string) error {
+	parts, err := match.SplitShell(script)
+	if err != nil {
+		return fmt.Errorf("is not valid shell: %w; the plugin's author must correct it", err)
+	}
+	for _, rule := range translate.Rules(r.Skill.DisallowedTools, r.Scope) {
+		if rule.Denies("Bash", map[string]any{"command": script}, r.Scope.ProjectDir) {
+			return fmt.Errorf("is forbidden by the disallowed-tools of %s; the plugin's author must correct one of the two", r.Skill.Name)
+		}
+	}
+	for _, part := range parts {
+		// The rule must see "rm x" in "A=1 rm x" too.
+		for _, text := range []string{part.Text(), strings.Join(slices.Concat(part.Assigns, part.Words), " ")} {
+			if rule := hostrules.Decide(r.Rules, "shell", text); rule.Effect == hostrules.Deny && (text != "" || part.Writes) {
+				return fmt.Errorf("runs `%s`, which your OpenCode rule %q denies; change that rule if you want it to run", text, rule.Resource)
+			}
+		}
+	}
+	grants := translate.Rules(r.Skill.AllowedTools, r.Scope)
+	for _, part := range translate.Ungranted(grants, script, parts) {
+		if !r.userAllows(part) {
+			return fmt.Errorf("needs permission%s: it is not read-only, and neither the command's allowed-tools nor an allow rule of yours covers it; "+
+				"allow it in OpenCode's config, or have the plugin's author add it to allowed-tools", quoted(" to run ", part.Text()))
+		}
+	}
+	return r.permitReads(parts, grants)
+}
+
+func quoted(label, command string) string {
+	if command == "" {
+		return ""
+	}
+	return label + "`" + command + "`"
+}
+
+// userAllows holds an allow rule to the standard of allowed-tools: "git *" covers no redirection.
+func (r Request) userAllows(part match.Part) bool {
+	rule := hostrules.Decide(r.Rules, "shell", strings.Join(slices.Concat(part.Assigns, part.Words), " "))
+	return rule.Effect == hostrules.Allow && match.GrantsPart([]match.Rule{{Tool: "Bash", Pattern: rule.Resource}}, part)
+}
+
+// showNoContent are the read-only programs whose operands are not files to show.
+var showNoContent = []string{"[", "basename", "cd", "command", "dirname", "echo", "ls", "printf", "readlink", "realpath", "stat", "test", "type", "which"}
+
+// permitReads keeps "cat" from being a way around the user's rules for reading.
+// A grant stands in for a prompt, but never for a deny.
+func (r Request) permitReads(parts []match.Part, grants []match.Rule) error {
+	dirs := []string{r.Scope.ProjectDir}
+	for _, part := range parts {
+		operands := slices.Clone(part.Inputs)
+		if translate.ReadOnly(part) && !slices.Contains(showNoContent, part.Words[0]) {
+			operands = append(operands, part.Words[1:]...)
+		}
+		granted := match.GrantsPart(grants, part) || r.userAllows(part)
+		for _, file := range r.filesNamed(operands, dirs, part.Globs) {
+			if effect := r.readEffect(file, hostrules.Allow); effect == hostrules.Deny || effect == hostrules.Ask && !granted {
+				return fmt.Errorf("reads %s, for which OpenCode's rules say %q; allow reading that file if you want it to run", file, effect)
+			}
+		}
+		if len(part.Words) > 0 && part.Words[0] == "cd" {
+			// Whether the "cd" is reached is unknown, so the earlier folders stay.
+			dirs = append(dirs, r.filesNamed(append([]string{"~"}, part.Words[1:]...), dirs, part.Globs)...)
+			slices.Sort(dirs)
+			dirs = slices.Compact(dirs)
+		}
+	}
+	return nil
+}
+
+// filesNamed finds the existing files that a command's words may stand for.
+func (r Request) filesNamed(words, dirs []string, globs bool) (files []string) {
+	for _, word := range words {
+		names := []string{word}
+		if at := strings.IndexAny(word, "=:"); at >= 0 {
+			names = append(names, word[at+1:]) // --file=NAME, and git's REVISION:NAME
+		} else if len(word) > 2 && word[0] == '-' {
+			names = append(names, word[2:]) // -fNAME
+		}
+		for _, name := range names {
+			for _, dir := range dirs {
+				file := r.absolute(dir, name)
+				if name != "" && exists(file) {
+					files = append(files, file)
+				} else if pattern := strings.ReplaceAll(name, "**", "*"); globs || strings.ContainsAny(name, "*?[") && len(words) == 1 {
+					files = append(files, r.glob(dir, pattern)...)
+				}
+			}
+		}
+	}
+	return files
+}
+
+// glob expands a pattern much as bash does, where a wildcard passes over a leading dot.
+func (r Request) glob(dir, pattern string) []string {
+	literal := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(dir)
+	found, _ := doublestar.FilepathGlob(r.absolute(literal, pattern)) // a bad pattern stays literal in bash, and names no file
+	return slices.DeleteFunc(found, func(file string) bool {
+		return strings.HasPrefix(filepath.Base(file), ".") && strings.IndexAny(filepath.Base(pattern), "*?[") == 0
+	})
+}
