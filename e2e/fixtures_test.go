@@ -188,3 +188,22 @@ func awaitNoProcess(t testing.TB, w *World, command string) {
 	t.Helper()
 	Eventually(t, fmt.Sprintf("the end of every %q", command), func() bool { return len(w.Processes(command)) == 0 })
 }
+
+// listing is one plugin in "c4o list --json".
+type listing struct {
+	Name, Root string
+	MCPServers []string
+}
+
+func installed(t testing.TB, w *World) map[string]listing {
+	t.Helper()
+	var all []listing
+	if err := json.Unmarshal([]byte(w.C4O("list", "--json")), &all); err != nil {
+		t.Fatal(err)
+	}
+	byName := map[string]listing{}
+	for _, plugin := range all {
+		byName[plugin.Name] = plugin
+	}
+	return byName
+}

@@ -126,3 +126,13 @@ func TestRemoteMCPOverLegacySSE(t *testing.T) {
 		equal(t, "command lines that show the token", len(w.Processes(Token)), 0)
 	})
 }
+
+func TestReported_MCPOAuthFieldsReachTheHost(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		guarded := NewGuardedMCP(t)
+		projectPlugin(w, mcpFile(Object{"crm": Object{"type": "http", "url": guarded, "oauth": Object{"clientId": "the-client", "callbackPort": FreePort(t)}}}))
+		Eventually(t, "the server to ask for a login", func() bool { return w.List(Servers)["team:crm"]["status"] == "needs_auth" })
+		Contains(t, w.LoginURL("team:crm"), "client_id=the-client")
+		equal(t, "servers in another project", len(w.NewProject().List(Servers)), 0)
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"testing"
 )
 
 // dialect is all that differs between the hosts' config files, command lines and HTTP APIs.
@@ -21,6 +22,7 @@ type dialect interface {
 
 	list(c client, kind Kind) (map[string]Object, error)
 	closeProject(c client) error
+	loginURL(c client, server string) (string, error)
 	create(c client, options Options) (id string, err error)
 	prompt(s *Session, text string) error
 	command(s *Session, name, arguments string) error
@@ -82,15 +84,12 @@ func (c client) do(method, path string, body Object, result any) error {
 	return json.Unmarshal(answer, result)
 }
 
-// freePort is needed because OpenCode 1 reads port 0 as "try my usual port first".
-func freePort() (string, error) {
+// FreePort returns a loopback port that nothing listens on.
+func FreePort(t testing.TB) int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
+	must(t, err)
 	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, err
+	return listener.Addr().(*net.TCPAddr).Port
 }
 
 // Kind is a kind of thing that a host lists.
@@ -111,6 +110,14 @@ func (w *World) List(kind Kind) map[string]Object {
 	entries, err := s.dialect.list(client{s, w.Project}, kind)
 	must(w.t, err)
 	return entries
+}
+
+// LoginURL starts an MCP server's OAuth login and returns where the user's browser would go.
+func (w *World) LoginURL(server string) string {
+	w.t.Helper()
+	address, err := w.Host.dialect.loginURL(client{w.server(), w.Project}, server)
+	must(w.t, err)
+	return address
 }
 
 // Get decodes the answer of a route that only one host has.

@@ -35,8 +35,10 @@ func newMachine(t testing.TB, host *Host) *machine {
 		"SHELL":  "/bin/bash",
 		"LANG":   "C.UTF-8",
 
-		"E2E_TOKEN":           Token,
-		"GIT_CONFIG_NOSYSTEM": "1",
+		"E2E_TOKEN":               Token,
+		"GIT_CONFIG_NOSYSTEM":     "1",
+		"C4O_KEYRING":             "off",
+		"PYTHONDONTWRITEBYTECODE": "1", // public plugins are run from the caller's checkouts
 
 		"HTTP_PROXY":          offline,
 		"HTTPS_PROXY":         offline,

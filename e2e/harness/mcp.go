@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -103,4 +104,26 @@ func (r *RemoteMCP) Header(name string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.header.Get(name)
+}
+
+// NewGuardedMCP returns the URL of a server that wants an OAuth login and registers no new clients.
+func NewGuardedMCP(t testing.TB) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		base := "http://" + r.Host
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case strings.HasPrefix(r.URL.Path, "/.well-known/oauth-protected-resource"):
+			fmt.Fprint(w, JSON(Object{"resource": base + "/mcp", "authorization_servers": []string{base}}))
+		case r.URL.Path == "/.well-known/oauth-authorization-server":
+			fmt.Fprint(w, JSON(Object{
+				"issuer": base, "authorization_endpoint": base + "/authorize", "token_endpoint": base + "/token",
+				"response_types_supported": []string{"code"}, "code_challenge_methods_supported": []string{"S256"},
+			}))
+		default:
+			w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+base+`/.well-known/oauth-protected-resource"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL + "/mcp"
 }

@@ -36,7 +36,7 @@ func Claude(t testing.TB) string {
 
 // Gopls returns the folder that holds a real gopls.
 func Gopls(t testing.TB) string {
-	const module = "golang.org/x/tools/gopls@v0.20.0"
+	const module = "golang.org/x/tools/gopls@v0.23.0"
 	return cached(t, module, func(dir string) *exec.Cmd {
 		cmd := exec.Command("go", "install", module)
 		cmd.Env = append(os.Environ(), "GOBIN="+dir)

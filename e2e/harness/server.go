@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -47,7 +48,7 @@ func (w *World) server() *server {
 	w.t.Helper()
 	m := w.machine
 	if m.server == nil {
-		s, err := startServer(m)
+		s, err := startServer(m, strconv.Itoa(FreePort(w.t)))
 		must(w.t, err)
 		m.server = s
 	}
@@ -78,11 +79,8 @@ func (w *World) CloseProject() {
 	must(w.t, s.dialect.closeProject(client{s, w.Project}))
 }
 
-func startServer(m *machine) (*server, error) {
-	port, err := freePort()
-	if err != nil {
-		return nil, err
-	}
+// startServer takes a port because OpenCode 1 reads 0 as "try my usual port first".
+func startServer(m *machine, port string) (*server, error) {
 	s := &server{dialect: m.host.dialect, exited: make(chan struct{}), sessions: map[string]*Session{}, answered: map[string]bool{}}
 	s.cmd = exec.Command(m.program, append([]string{"serve", "--hostname", "127.0.0.1", "--port", port}, s.dialect.logFlags()...)...)
 	s.cmd.Dir, s.cmd.Env, s.cmd.SysProcAttr = m.home, m.environ(), diesWithTests()

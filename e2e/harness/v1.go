@@ -82,6 +82,12 @@ func (v1) list(c client, kind Kind) (map[string]Object, error) {
 
 func (v1) closeProject(c client) error { return c.do("POST", "/instance/dispose", nil, nil) }
 
+func (v1) loginURL(c client, server string) (string, error) {
+	var answer Object
+	err := c.do("POST", "/mcp/"+server+"/auth", nil, &answer)
+	return Text(answer, "authorizationUrl"), err
+}
+
 func (v1) create(c client, options Options) (string, error) {
 	var answer Object
 	err := c.do("POST", "/session", options.body(), &answer)

@@ -67,6 +67,21 @@ func (v2) closeProject(c client) error {
 	return c.do("DELETE", "/api/debug/location?"+url.Values{"location[directory]": {c.project}}.Encode(), nil, nil)
 }
 
+func (d v2) loginURL(c client, server string) (string, error) {
+	servers, err := d.list(c, Servers)
+	if err != nil {
+		return "", err
+	}
+	path := "/api/integration/" + url.PathEscape(Text(servers[server], "integrationID"))
+	var integration struct{ Data struct{ Methods []Object } }
+	if err := c.do("GET", path, nil, &integration); err != nil || len(integration.Data.Methods) == 0 {
+		return "", err
+	}
+	var attempt Object
+	err = c.do("POST", path+"/connect/oauth", Object{"methodID": integration.Data.Methods[0]["id"]}, &attempt)
+	return Text(attempt, "data.url"), err
+}
+
 func (d v2) create(c client, options Options) (string, error) {
 	// A client has listed the commands before its user can type one.
 	if _, err := d.list(c, Commands); err != nil {

@@ -133,6 +133,9 @@ func (w *World) C4O(args ...string) string {
 	return w.Exec(Binary(w.t), args...)
 }
 
+// ForgetC4O takes the home back to before c4o was first run.
+func (w *World) ForgetC4O() { w.machine.forgetC4O() }
+
 // Plugin writes a plugin folder, with a manifest unless files has one, and returns its path.
 func (w *World) Plugin(name string, files Files) string {
 	root := filepath.Join(w.Dir, "plugins", name)

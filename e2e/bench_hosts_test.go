@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	. "c4o/e2e/harness"
+)
+
+// withPlugins runs the benchmark on each host, for each number of installed plugins.
+func withPlugins(b *testing.B, hosts []*Host, sizes []int, bench func(*testing.B, *World)) {
+	for _, host := range hosts {
+		for _, size := range sizes {
+			b.Run(fmt.Sprintf("%s/plugins=%d", host.Name, size), func(b *testing.B) {
+				w := Alone(b, host)
+				if size > 0 {
+					m := marketOf(b, w, size)
+					// These two download a program on every tool call.
+					m.plugins = slices.DeleteFunc(m.plugins, func(name string) bool { return name == "protect-mcp" || name == "review-agent-governance" })
+					w.C4O(m.install()...)
+					w.Install("guard", hooks(on("PreToolUse", "Write", "true"), on("PostToolUse", "Edit", "true")))
+				}
+				bench(b, w)
+			})
+		}
+	}
+}
+
+func BenchmarkHostStartAndFirstTurn(b *testing.B) {
+	withPlugins(b, Hosts, []int{0, 1, 91}, func(b *testing.B, w *World) {
+		w.Run([]string{"the first start sets up the host's database"})
+		for b.Loop() {
+			w.Run([]string{"go"}).First()
+		}
+	})
+}
+
+func fortyCalls(b *testing.B, w *World) {
+	w.Write(Files{"a.txt": "content"})
+	steps := slices.Repeat([]Step{Read("a.txt"), Bash("true")}, 20)
+	w.Session().Prompt("warm up", steps...)
+	for b.Loop() {
+		w.Session().Prompt("go", steps...).Result(39)
+	}
+	for _, bridge := range w.Processes("c4o bridge") {
+		status := w.File(fmt.Sprintf("/proc/%d/status", bridge.PID))
+		if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status); peak != nil {
+			kib, _ := strconv.ParseFloat(peak[1], 64)
+			b.ReportMetric(kib/1024, "bridge-MiB")
+		}
+	}
+}
+
+func BenchmarkFortyUnhookedCalls(b *testing.B) { withPlugins(b, Hosts, []int{0, 1, 91}, fortyCalls) }
+
+func BenchmarkFortyHookedCalls(b *testing.B) {
+	withPlugins(b, Hosts, []int{1}, func(b *testing.B, w *World) {
+		w.Install("watcher", hooks(on("PreToolUse", "", "true")))
+		fortyCalls(b, w)
+	})
+}
+
+// BenchmarkLiveReload times from saving a file to the running host listing the change.
+func BenchmarkLiveReload(b *testing.B) {
+	withPlugins(b, []*Host{V2}, allSizes, func(b *testing.B, w *World) {
+		root := w.Install("edited", Files{"agents/a.md": agent()})
+		lists(b, w, Agents, "edited:a")
+		for i := 0; b.Loop(); i++ {
+			edition := fmt.Sprintf("edition %d.", i)
+			Files{"agents/a.md": markdown("Body.", "description: "+edition)}.Write(b, root)
+			Eventually(b, edition, func() bool { return strings.Contains(JSON(w.Get("/api/agent/edited:a")), edition) })
+			b.StopTimer()
+			time.Sleep(200 * time.Millisecond) // so that the next save is not debounced with this one
+			b.StartTimer()
+		}
+	})
+}
