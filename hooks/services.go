@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"c4o/vars"
 )
 
 const answerForm = `
@@ -80,29 +82,13 @@ func (r *run) callTool(ctx context.Context) reply {
 		}
 	}
 	payload := parseObject(string(r.payload))
-	fillStrings(input, func(text string) string { return r.fillFields(text, payload) })
+	vars.InStrings(input, func(text string) string { return r.fillFields(text, payload) })
 	server := r.handler.Server
 	if strings.Count(server, ":") >= 2 {
 		server = strings.TrimPrefix(server, "plugin:")
 	}
 	text, err := within(ctx, func() (string, error) { return call(ctx, server, r.handler.Tool, input) })
 	return reply{stdout: text, err: err}
-}
-
-func fillStrings(value any, fill func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return fill(value)
-	case map[string]any:
-		for key, member := range value {
-			value[key] = fillStrings(member, fill)
-		}
-	case []any:
-		for i, member := range value {
-			value[i] = fillStrings(member, fill)
-		}
-	}
-	return value
 }
 
 // fillFields replaces ${tool_input.x} and the plugin's placeholders in one pass (I-7).
