@@ -15,6 +15,7 @@ type Part struct {
 	Words   []string // without quotes; an expansion stays as written
 	Assigns []string // the NAME=value words before the command
 	Inputs  []string // the files that it redirects from
+	Targets []string // what its redirections write to, like Words
 	Dynamic bool     // a word holds a variable or a substitution
 	Globs   bool     // a word holds an unquoted pattern or brace list
 	Writes  bool     // it redirects into a file, or to or from the network
@@ -49,10 +50,14 @@ func SplitShell(text string) (parts []Part, err error) {
 }
 
 func readStatement(source string, statement *syntax.Stmt) Part {
-	part := Part{Writes: slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool { return writes(source, r) })}
+	var part Part
 	for _, redirect := range statement.Redirs {
+		file := readWord(source, redirect.Word).text
 		if redirect.Op == syntax.RdrIn {
-			part.Inputs = append(part.Inputs, readWord(source, redirect.Word).text)
+			part.Inputs = append(part.Inputs, file)
+		}
+		if writes(source, redirect) {
+			part.Writes, part.Targets = true, append(part.Targets, file)
 		}
 	}
 	switch command := statement.Cmd.(type) {

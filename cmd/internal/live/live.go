@@ -85,9 +85,6 @@ func Start(p paths.Paths, record Record) (*Handle, error) {
 func (h *Handle) Update(plugins []translate.Plugin) error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if !h.lock.Locked() {
-		return nil
-	}
 	h.record.Loaded = make([]translate.Identity, len(plugins))
 	for i, plugin := range plugins {
 		h.record.Loaded[i] = plugin.Identity
@@ -95,6 +92,21 @@ func (h *Handle) Update(plugins []translate.Plugin) error {
 	}
 	slices.Sort(h.record.Roots)
 	h.record.Roots = slices.Compact(h.record.Roots)
+	return h.write()
+}
+
+// SetHostVersion records the host's version, which OpenCode 1 gives only with its first session.
+func (h *Handle) SetHostVersion(version string) error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.record.HostVersion = version
+	return h.write()
+}
+
+func (h *Handle) write() error {
+	if !h.lock.Locked() {
+		return nil
+	}
 	data, err := json.Marshal(h.record)
 	if err != nil {
 		return err

@@ -18,6 +18,8 @@ export interface Hello {
   roots: string[]
   /** Set under OpenCode 1's "run". */
   headless?: boolean
+  /** The user's MCP servers, on OpenCode 1. */
+  servers?: string[]
 }
 
 export class Bridge<Registration> {

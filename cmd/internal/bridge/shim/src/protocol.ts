@@ -82,6 +82,13 @@ export interface Delegation {
   discard?: boolean
 }
 
+export interface Question extends Omit<Call, "tool" | "input"> {
+  action: string
+  resources: string[]
+  reason: string
+  details?: Json
+}
+
 /** What the bridge may ask of a host. */
 export interface Operations<Registration> {
   register(registration: Registration): Promise<void>
@@ -90,7 +97,7 @@ export interface Operations<Registration> {
   notify(to: { session: string; text: string }): Promise<void>
   wake(to: { session: string; text: string; agent?: string; model?: string }): Promise<void>
   delegate(task: Delegation): Promise<string>
-  confirm?(question: Omit<Call, "tool" | "input"> & { action: string; resources: string[]; reason: string }): Promise<void>
+  confirm?(question: Question): Promise<void>
 }
 
 /** Stored in place of a blocked prompt, and kept from the model. */

@@ -1,7 +1,7 @@
 // The binding to OpenCode 1.
 
 import type { Hooks as V1Binding, PluginInput as V1Input } from "@opencode-ai/plugin"
-import { Bridge } from "./bridge.ts"
+import { Bridge, type Hello } from "./bridge.ts"
 import type { Places } from "./protocol.ts"
 import { V1Host, type V1Registration } from "./v1-host.ts"
 import { type V1PermissionRequest, V1Tools } from "./v1-tools.ts"
@@ -10,13 +10,17 @@ import { V1Turns } from "./v1-turns.ts"
 export async function bindV1({ client, directory, project }: V1Input, places: Places): Promise<V1Binding> {
   const headless = process.argv.slice(2).find((word) => ["run", "serve", "web", "acp"].includes(word)) === "run"
   const host = new V1Host(client, headless)
-  const bridge = new Bridge<V1Registration>(places, { host: 1, directory, roots: [project.worktree], headless }, host)
+  const hello: Hello = { host: 1, directory, roots: [project.worktree], headless }
+  const bridge = new Bridge<V1Registration>(places, hello, host)
   const turns = new V1Turns(host, bridge, headless)
   const tools = new V1Tools(host, bridge, turns)
   host.finish = (session, answer) => turns.finishSubagent(session, answer)
-  await bridge.start()
   return {
-    config: async (config) => host.configure(config),
+    config: async (config) => {
+      hello.servers = Object.keys(config.mcp ?? {})
+      await bridge.start()
+      host.configure(config)
+    },
     dispose: () => bridge.close(),
     "command.execute.before": async (input, output) => turns.command(input, output),
     "chat.message": (input, output) => turns.prompt(input, output),

@@ -121,9 +121,9 @@ export class V2Host implements Operations<V2Registration> {
     await this.ctx.session.synthetic({ sessionID, text })
   }
 
-  confirm: Operations<never>["confirm"] = async ({ session: sessionID, id, agent, action, resources, reason }) => {
+  confirm: Operations<never>["confirm"] = async ({ session: sessionID, id, agent, action, resources, reason, details }) => {
     const source = { type: "tool" as const, id, messageID: this.callingMessage.get(sessionID) ?? "" }
-    await this.ctx.permission.assert({ sessionID, agent, action, resources, source, metadata: { [REASON]: reason } })
+    await this.ctx.permission.assert({ sessionID, agent, action, resources, source, metadata: { ...details, [REASON]: reason } })
   }
 
   delegate: Operations<never>["delegate"] = async (task) => {

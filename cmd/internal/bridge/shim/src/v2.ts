@@ -7,7 +7,7 @@ import { NOTICE, REASON, type V2, V2Host, type V2Registration, v2Model } from ".
 interface V2Message {
   id?: string
   role: string
-  content: readonly { type: string; text?: string }[]
+  content: readonly { type: string; text?: string | null }[]
 }
 
 export async function bindV2(ctx: V2, places: Places): Promise<() => Promise<void>> {
