@@ -21,8 +21,9 @@ const (
 
 // program is a command handler with its placeholders resolved.
 type program struct {
-	words []string
-	env   []string
+	words  []string
+	direct []string // the same command without its shell, if it needs none
+	env    []string
 }
 
 // baseEnviron drops what an enclosing Claude Code set for a plugin of its own.
@@ -34,7 +35,7 @@ func baseEnviron(config Config) []string {
 	return append(environ, vars.ProjectDirName+"="+config.Project, "CLAUDECODE=1", "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_PID="+strconv.Itoa(os.Getppid()))
 }
 
-func (h *handler) findProgram() program {
+func (h *handler) findProgram(inherited []string) program {
 	if h.scope.PluginData != "" {
 		_ = os.MkdirAll(h.scope.PluginData, 0o700) // a script that needs it will say so
 	}
@@ -52,6 +53,7 @@ func (h *handler) findProgram() program {
 	}
 	script, values := h.scope.Shell(h.Command)
 	p.words, p.env = []string{process.Shell, "-c", script}, append(p.env, values...)
+	p.direct = directWords(script, slices.Concat(inherited, p.env))
 	return p
 }
 
@@ -65,7 +67,8 @@ func optionVariable(key string) string {
 }
 
 func (r *run) runCommand(ctx context.Context) reply {
-	program := r.handler.program()
+	r.handler.resolve.Do(func() { r.handler.program = r.handler.findProgram(r.engine.environ) })
+	program := r.handler.program
 	dir := r.Cwd
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = r.engine.config.Project // removing the working folder must not switch the guards off
@@ -77,10 +80,22 @@ func (r *run) runCommand(ctx context.Context) reply {
 			env = append(env, envFileName+"="+file)
 		}
 	}
-	result, err := process.Run(ctx, process.Command{
-		Path: program.words[0], Args: program.words[1:], Dir: dir, Env: env, Stdin: r.payload,
-		MaxOutput: maxOutput, FloodLimit: floodLimit, Family: r.engine.family, FirstLine: r.detachIfAsked,
-	})
+	start := func(words []string) (process.Result, error) {
+		return process.Run(ctx, process.Command{
+			Path: words[0], Args: words[1:], Dir: dir, Env: env, Stdin: r.payload,
+			MaxOutput: maxOutput, FloodLimit: floodLimit, Family: r.engine.family, FirstLine: r.detachIfAsked,
+		})
+	}
+	if program.direct != nil {
+		// What cannot start is left to the shell, which runs a script without "#!" and words the error.
+		if result, err := start(program.direct); err == nil || result.ExitCode != process.NotStarted {
+			return commandReply(result, err)
+		}
+	}
+	return commandReply(start(program.words))
+}
+
+func commandReply(result process.Result, err error) reply {
 	return reply{stdout: string(result.Stdout), stderr: string(result.Stderr), exit: result.ExitCode, truncated: result.Truncated, err: err}
 }
 

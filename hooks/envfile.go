@@ -73,7 +73,8 @@ func (e *Engine) evaluate(ctx context.Context, sessionID string, files []string)
 	values := map[string]string{}
 	for entry := range strings.SplitSeq(string(result.Stdout), "\x00") {
 		name, value, _ := strings.Cut(entry, "=")
-		if !slices.Contains([]string{"", "_", "PWD", "OLDPWD", "SHLVL", "c4o_file"}, name) && !slices.Contains(before, entry) {
+		ofTheEvaluation := slices.Contains([]string{"", "_", "PWD", "OLDPWD", "SHLVL", "c4o_file"}, name) || strings.HasPrefix(name, process.MarkPrefix)
+		if !ofTheEvaluation && !slices.Contains(before, entry) {
 			values[name] = value
 		}
 	}

@@ -29,7 +29,8 @@ type handler struct {
 	matcher  func() match.Compiled
 	identity func() string
 	label    func() string
-	program  func() program
+	resolve  sync.Once
+	program  program
 }
 
 func newHandlers(source Source, inSkill bool) []*handler {
@@ -43,7 +44,7 @@ func newHandlers(source Source, inSkill bool) []*handler {
 			compiled, _ := match.Matcher(h.Matcher) // an invalid one never matches; "c4o check" reports it
 			return compiled
 		})
-		h.identity, h.label, h.program = sync.OnceValue(h.findIdentity), sync.OnceValue(h.findLabel), sync.OnceValue(h.findProgram)
+		h.identity, h.label = sync.OnceValue(h.findIdentity), sync.OnceValue(h.findLabel)
 		handlers[i] = h
 	}
 	return handlers

@@ -87,10 +87,11 @@ func (s *session) skillsPath() string { return inFolder(s.dir, "skills.json") }
 func (s *session) loadSkills() {
 	var file skillsFile
 	data, err := os.ReadFile(s.skillsPath())
-	if err != nil || json.Unmarshal(data, &file) != nil {
+	if err != nil {
 		return
 	}
-	if s.newerSkillsFile = file.Version > skillsVersion; !s.newerSkillsFile {
+	err = json.Unmarshal(data, &file)
+	if s.newerSkillsFile = file.Version > skillsVersion; err == nil && !s.newerSkillsFile {
 		s.skills = slices.DeleteFunc(file.Skills, func(skill *invokedSkill) bool { return skill == nil })
 	}
 }

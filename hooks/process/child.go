@@ -2,6 +2,7 @@ package process
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -55,6 +56,10 @@ func Start(command Command) (*Child, error) {
 	}
 	if err != nil {
 		closeAll(feed, output, errorOutput)
+		// The system blames the program for a missing working folder.
+		if _, dirErr := os.Stat(command.Dir); command.Dir != "" && dirErr != nil {
+			return nil, fmt.Errorf("cannot enter the working folder: %w", dirErr)
+		}
 		return nil, err
 	}
 	return child, nil
@@ -71,7 +76,7 @@ func (c *Child) Wait() int {
 	defer close(c.exited)
 	_ = c.command.Wait() // the state says all that the error does
 	if c.command.ProcessState == nil {
-		return -1
+		return 1
 	}
 	return exitCode(c.command.ProcessState)
 }

@@ -8,9 +8,11 @@ import (
 	"time"
 )
 
-// markName names the variable by which this program's descendants are known
-// after they have left their process group.
-var markName = sync.OnceValue(func() string { return "C4O_PARENT_" + rand.Text()[:12] })
+// MarkPrefix starts the name of the variable by which a family's members are
+// known after they have left their process group.
+const MarkPrefix = "C4O_PARENT_"
+
+var markName = sync.OnceValue(func() string { return MarkPrefix + rand.Text()[:12] })
 
 var familyCount, openFamilies atomic.Int64
 

@@ -17,6 +17,9 @@ import (
 
 const defaultMaxOutput = 1 << 20
 
+// NotStarted is the exit code of a command that never ran.
+const NotStarted = -1
+
 // ErrFlood is returned when a command was stopped for passing its FloodLimit.
 var ErrFlood = errors.New("it flooded its output")
 
@@ -50,13 +53,13 @@ type Result struct {
 // flood and the context's end are, and the last two come with the output so far.
 func Run(ctx context.Context, command Command) (Result, error) {
 	if ctx.Err() != nil {
-		return Result{ExitCode: -1}, context.Cause(ctx)
+		return Result{ExitCode: NotStarted}, context.Cause(ctx)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	child, err := Start(command)
 	if err != nil {
-		return Result{ExitCode: -1}, err
+		return Result{ExitCode: NotStarted}, err
 	}
 	go func() {
 		// A command need not read its input. Release ends a write that still waits.
