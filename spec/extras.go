@@ -69,7 +69,7 @@ func (l *loader) selectMainAgent(name string, at Position) {
 		}
 		known = append(known, strings.TrimPrefix(agent.Name, l.plugin.Name+":"))
 	}
-	l.report(CodeInvalidValue, at, "the plugin has no agent %q to make the main agent", name).Fix = suggest(name, known)
+	l.report(CodeInvalidValue, at, "the plugin has no agent %q to make the main agent", name).Fix = Suggest(name, known)
 }
 
 // locateExtras finds the components that no host has a place for.

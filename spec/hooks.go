@@ -88,7 +88,7 @@ func (r *reader) eventMap(events *node) []Hook {
 	var hooks []Hook
 	for _, event := range events.all() {
 		if !isEvent(event) {
-			r.report(CodeUnknownHookEvent, event.at, "%q is no hook event, so its hooks never run", event.key).Fix = suggest(event.key, HookEvents)
+			r.report(CodeUnknownHookEvent, event.at, "%q is no hook event, so its hooks never run", event.key).Fix = Suggest(event.key, HookEvents)
 			continue
 		}
 		if event.value.kind == kindMap {
@@ -190,7 +190,7 @@ func (r *reader) handlerType(object *node) (string, bool) {
 	if !known {
 		types := slices.Sorted(maps.Keys(requiredHookKeys))
 		r.report(CodeInvalidHook, cmp.Or(written, object).at, `a handler is an object whose "type" is one of %s, so this one is left out`, strings.Join(types, ", ")).
-			Fix = suggest(handlerType, types)
+			Fix = Suggest(handlerType, types)
 		return "", false
 	}
 	for _, key := range required {

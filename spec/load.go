@@ -110,7 +110,7 @@ func (l *loader) resolve(key string, value *node) string {
 	}
 	switch l.typeOf(name) {
 	case missing:
-		l.report(CodeMissingPath, value.at, "%q in %q is not in the plugin", value.text, key).Fix = suggest(path.Base(name), l.names(path.Dir(name)))
+		l.report(CodeMissingPath, value.at, "%q in %q is not in the plugin", value.text, key).Fix = Suggest(path.Base(name), l.names(path.Dir(name)))
 		return ""
 	case unusable:
 		return ""

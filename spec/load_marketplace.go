@@ -79,7 +79,7 @@ func (r *reader) marketplace(root *node) (*Marketplace, error) {
 		return nil, r.failure()
 	}
 	if !plugins.is(kindList) {
-		r.report(CodeInvalidValue, cmp.Or(plugins, root).at, `the marketplace has no "plugins" list`).Fix = `Add "plugins": [{"name": ..., "source": ...}].`
+		r.report(CodeInvalidDefinition, cmp.Or(plugins, root).at, `the marketplace has no "plugins" list`).Fix = `Add "plugins": [{"name": ..., "source": ...}].`
 		return nil, r.failure()
 	}
 	if !root.get("owner").is(kindMap) {
@@ -99,16 +99,16 @@ func (r *reader) marketplace(root *node) (*Marketplace, error) {
 
 func (r *reader) entries(plugins *node, pluginRoot string) []Entry {
 	entries := make([]Entry, 0, len(plugins.items))
-	lines := make(map[string]int, len(plugins.items))
+	taken := make(map[string]bool, len(plugins.items))
 	for _, object := range plugins.items {
 		entry := readEntry(object, pluginRoot)
-		switch line, again := lines[entry.Name]; {
+		switch {
 		case entry.Name == "":
 			r.problems = append(r.problems, entry.Problems...)
-		case again:
-			r.report(CodeDuplicateName, object.get("name").at, "the entry on line %d is also named %q, so this one is left out", line, entry.Name)
+		case taken[entry.Name]:
+			r.report(CodeDuplicateName, object.get("name").at, "an earlier entry is also named %q, so this one is left out", entry.Name)
 		default:
-			lines[entry.Name] = entry.At.Line
+			taken[entry.Name] = true
 			entries = append(entries, entry)
 		}
 	}

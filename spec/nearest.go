@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -28,6 +29,14 @@ func Nearest(name string, known []string) string {
 		}
 	}
 	return best
+}
+
+// Suggest returns a fix for a misspelt name, or "".
+func Suggest(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf("Did you mean %q?", nearest)
+	}
+	return ""
 }
 
 func fold(name string) string {

@@ -237,7 +237,7 @@ func (r *reader) positive(parent *node, key string) float64 {
 func (r *reader) unknownKeys(object *node, where string, known []string) {
 	for _, m := range object.all() {
 		if !slices.Contains(known, m.key) {
-			r.report(CodeUnknownKey, m.at, "%s key %q is unknown and has no effect", where, m.key).Fix = suggest(m.key, known)
+			r.report(CodeUnknownKey, m.at, "%s key %q is unknown and has no effect", where, m.key).Fix = Suggest(m.key, known)
 		}
 	}
 }
@@ -248,7 +248,7 @@ func (r *reader) lastWins(members []member) []member {
 	kept := members[:0]
 	for _, m := range members {
 		if i, again := places[m.key]; again {
-			r.report(CodeDuplicateKey, kept[i].at, "%q is given again on line %d, so this value is lost", m.key, m.at.Line)
+			r.report(CodeDuplicateKey, kept[i].at, "%q is given again further on, so this value is lost", m.key)
 			kept[i] = m
 			continue
 		}
@@ -256,12 +256,4 @@ func (r *reader) lastWins(members []member) []member {
 		kept = append(kept, m)
 	}
 	return kept
-}
-
-// suggest returns a fix for a misspelt name, or "".
-func suggest(name string, known []string) string {
-	if nearest := Nearest(name, known); nearest != "" {
-		return fmt.Sprintf("Did you mean %q?", nearest)
-	}
-	return ""
 }

@@ -76,7 +76,7 @@ func (r *reader) remoteSource(object *node) Source {
 		return Source{}
 	case !known:
 		r.report(CodeInvalidSource, cmp.Or(object.get("source"), object).at, "%q is no kind of source; the kinds are github, url, git-subdir, npm and archive", kind).
-			Fix = suggest(kind, []string{"github", "url", "git-subdir", "npm", "archive"})
+			Fix = Suggest(kind, []string{"github", "url", "git-subdir", "npm", "archive"})
 		return Source{}
 	}
 	r.unknownKeys(object, kind+" source", keys)

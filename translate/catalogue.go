@@ -21,7 +21,7 @@ type Entry struct {
 }
 
 var catalogue = sync.OnceValue(func() []Entry {
-	entries := slices.Concat(formatEntries, componentEntries, hookEntries, serverEntries)
+	entries := slices.Concat(formatEntries, componentEntries, hookEntries, serverEntries, checkEntries)
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Code, b.Code) })
 	return entries
 })
