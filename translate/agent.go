@@ -24,6 +24,9 @@ func (t *translator) agent(in *spec.Agent) Agent {
 		DisallowedTools: t.denials(in.DisallowedTools),
 		Restricted:      isRestricted(in.Tools),
 	}
+	for _, entry := range in.DisallowedTools.Entries {
+		t.checkWholeTool(entry, "forbids")
+	}
 	if out.Restricted {
 		out.MCPAllow = t.mcpAllow(in)
 		out.Tools = t.agentTools(in.Tools, out.MCPAllow)
@@ -45,9 +48,7 @@ func (t *translator) agentTools(list spec.ToolList, mcpAllow []string) (tools []
 		switch {
 		case known:
 			tools = append(tools, tool.Claude)
-			if rule.Pattern != "" && rule.Pattern != "*" {
-				t.report(CodeToolPattern, entry.Position, "%q grants all of %s: an agent's list takes no patterns", entry.Text, tool.Claude)
-			}
+			t.checkWholeTool(entry, "grants")
 		case isMCPName(rule.Tool):
 			t.mcpInTools(entry, rule.Tool, mcpAllow)
 		case slices.Contains(retiredTools, rule.Tool):
@@ -60,6 +61,12 @@ func (t *translator) agentTools(list spec.ToolList, mcpAllow []string) (tools []
 	}
 	slices.Sort(tools)
 	return slices.Compact(tools)
+}
+
+func (t *translator) checkWholeTool(entry spec.Word, verb string) {
+	if rule := match.ParseRule(entry.Text); rule.Pattern != "" && rule.Pattern != "*" {
+		t.report(CodeToolPattern, entry.Position, "%q %s all of %s: an agent's lists take no patterns", entry.Text, verb, rule.Tool)
+	}
 }
 
 // mcpInTools reports an mcp__ name, unless mcpAllow repeats it.

@@ -51,7 +51,7 @@ var componentEntries = []Entry{
 	{
 		Code: CodeToolPattern, Severity: Note, Invariant: "G",
 		Summary:     "A pattern in an agent's tools is ignored",
-		Explanation: "An agent's `tools` list selects whole tools, as in Claude Code: `Bash(git:*)` gives all of Bash, under the user's own rules.",
+		Explanation: "An agent's lists select whole tools, as in Claude Code. `Bash(git:*)` in `tools` gives all of Bash, under the user's own rules; in `disallowedTools` it takes all of Bash away.",
 		Fix:         "To narrow a tool, use a PreToolUse hook.",
 	},
 	{

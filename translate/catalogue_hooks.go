@@ -4,11 +4,12 @@ import "c4o/spec"
 
 // What translating hooks reports.
 const (
-	CodeUnsupportedEvent spec.Code = "unsupported-event"
-	CodeNeverFires       spec.Code = "hook-never-fires"
-	CodeAskRefuses       spec.Code = "ask-refuses"
-	CodeStopUnderRun     spec.Code = "stop-under-run"
-	CodeSessionEnd       spec.Code = "session-end-late"
+	CodeUnsupportedEvent      spec.Code = "unsupported-event"
+	CodeNeverFires            spec.Code = "hook-never-fires"
+	CodeAskRefuses            spec.Code = "ask-refuses"
+	CodePermissionUnderRun    spec.Code = "permission-under-run"
+	CodeCompactionUnblockable spec.Code = "compaction-unblockable"
+	CodeSessionEnd            spec.Code = "session-end-late"
 )
 
 var hookEntries = []Entry{
@@ -31,10 +32,16 @@ var hookEntries = []Entry{
 		Fix:         "Use OpenCode 2 to be asked.",
 	},
 	{
-		Code: CodeStopUnderRun, Severity: Note, Host: V1,
-		Summary:     "A Stop hook may not continue a headless run",
-		Explanation: "OpenCode 1's `run` exits as soon as the session is idle, without waiting for plugins. In the TUI and under `serve` the turn always continues.",
-		Fix:         "For headless loops use `opencode serve`, or OpenCode 2.",
+		Code: CodePermissionUnderRun, Severity: Note, Host: V1,
+		Summary:     "A PermissionRequest hook loses to a headless run",
+		Explanation: "OpenCode 1's `run` rejects every permission request at once, before a hook's script can answer. In the TUI and under `serve` the hook's answer counts.",
+		Fix:         "Use `opencode serve` or OpenCode 2, or decide in a PreToolUse hook.",
+	},
+	{
+		Code: CodeCompactionUnblockable, Severity: Note, Host: V1,
+		Summary:     "A PreCompact hook cannot block",
+		Explanation: "On OpenCode 1 a refused compaction would break the session's next prompt too. The hook runs, and the compaction goes ahead whatever it answers.",
+		Fix:         "Save what must survive in the hook, and bring it back with a SessionStart hook that matches `compact`.",
 	},
 	{
 		Code: CodeSessionEnd, Severity: Note, Invariant: "S-6",

@@ -5,8 +5,10 @@ import (
 	"c4o/spec"
 )
 
-// What translating language servers reports; package mcp has the codes for its own.
+// What translating servers reports, besides the codes of package mcp.
 const (
+	CodeRelayedSSE         spec.Code = "mcp-sse-relayed"
+	CodeRelayedLogin       spec.Code = "mcp-relayed-login"
 	CodeLSPDiagnosticsOnly spec.Code = "lsp-diagnostics-only"
 	CodeLSPWorkspace       spec.Code = "lsp-workspace"
 )
@@ -71,6 +73,18 @@ var serverEntries = []Entry{
 		Summary:     "Two MCP servers would share tool names",
 		Explanation: "In a tool's name every character but letters, digits and `-` becomes `_`. Two keys that differ only there cannot be told apart, so the second server is left out.",
 		Fix:         "Rename one.",
+	},
+	{
+		Code: CodeRelayedSSE, Severity: Note, Host: V2, Invariant: "D",
+		Summary:     "A legacy SSE server is relayed",
+		Explanation: "OpenCode 2 speaks only streamable HTTP, so c4o relays the server over stdio. The relay sends `headers` and runs `headersHelper`, but it cannot do an OAuth login.",
+		Fix:         "If the server needs a login, use its streamable HTTP address, with `\"type\": \"http\"`.",
+	},
+	{
+		Code: CodeRelayedLogin, Severity: Warning, Invariant: "D",
+		Summary:     "A relayed MCP server cannot log in",
+		Explanation: "Only the host can do an OAuth login, and it does not see a server that c4o relays: one with `headersHelper`, or on OpenCode 2 one of type `sse`. Its `oauth` settings are not used.",
+		Fix:         "Use `\"type\": \"http\"` without `headersHelper`, or send a token in a header.",
 	},
 	{
 		Code: CodeLSPDiagnosticsOnly, Severity: Note, Host: V2,

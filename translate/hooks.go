@@ -20,6 +20,7 @@ var toolEvents = []string{"PreToolUse", "PermissionRequest", "PermissionDenied",
 // subjects holds all that a matcher is ever compared with, for the events where that is a short list.
 var subjects = map[string]struct{ onHost, claudeOnly []string }{
 	"SessionStart": {[]string{"startup", "resume", "compact"}, []string{"clear", "fork"}},
+	"Notification": {[]string{"permission_prompt", "idle_prompt"}, []string{"auth_success", "elicitation_dialog", "elicitation_complete", "elicitation_response"}},
 	"PreCompact":   {[]string{"manual", "auto"}, nil},
 	"PostCompact":  {[]string{"manual", "auto"}, nil},
 }
@@ -46,8 +47,10 @@ func (t *translator) checkHandler(hook spec.Hook, inSkill bool) {
 	switch hook.Event {
 	case "PreToolUse":
 		t.reportOnce(CodeAskRefuses, event, `if a hook answers "ask", OpenCode 1 refuses the call and gives the reason`)
-	case "Stop":
-		t.reportOnce(CodeStopUnderRun, event, "`opencode run` may exit before a Stop hook can continue the turn")
+	case "PermissionRequest":
+		t.reportOnce(CodePermissionUnderRun, event, "under `opencode run`, OpenCode 1 rejects a permission request before a hook can answer it")
+	case "PreCompact":
+		t.reportOnce(CodeCompactionUnblockable, event, "on OpenCode 1 a PreCompact hook cannot block the compaction")
 	case "SessionEnd":
 		t.reportOnce(CodeSessionEnd, event, "SessionEnd fires when OpenCode exits or the session is deleted, not when the user opens another")
 	case "SessionStart":

@@ -15,8 +15,8 @@ var retiredTools = []string{"BashOutput", "KillBash", "KillShell", "LS", "MultiE
 // claudeOnlyTools are Claude Code's tools that neither host has.
 var claudeOnlyTools = []string{
 	"CronCreate", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree", "ExitPlanMode", "ExitWorktree",
-	"ListMcpResourcesTool", "Monitor", "NotebookEdit", "PowerShell", "PushNotification", "ReadMcpResourceTool",
-	"RemoteTrigger", "ScheduleWakeup", "SendMessage", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop",
+	"ListAgents", "ListMcpResourcesTool", "Monitor", "NotebookEdit", "PowerShell", "PushNotification", "ReadMcpResourceTool",
+	"RemoteTrigger", "ReportFindings", "ScheduleWakeup", "SendMessage", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop",
 	"TaskUpdate", "TeamCreate", "TeamDelete", "ToolSearch", "Workflow",
 }
 
@@ -131,22 +131,13 @@ func (a Agent) Limited() bool { return a.Restricted || len(a.DisallowedTools) > 
 
 // Permits reports whether the agent may use a built-in tool at all, by Claude's
 // name for it. It is a limit, never a grant: the user's rules still hold (S-1).
+// As in Claude Code, a pattern in disallowedTools forbids the whole tool.
 func (a Agent) Permits(claudeTool string) bool {
 	if tool, ok := ClaudeTool(claudeTool); ok {
 		claudeTool = tool.Claude
 	}
 	return (!a.Restricted || slices.Contains(a.Tools, claudeTool)) &&
-		!slices.ContainsFunc(a.DisallowedTools, func(text string) bool {
-			rule := match.ParseRule(text)
-			return rule.Tool == claudeTool && (rule.Pattern == "" || rule.Pattern == "*")
-		})
-}
-
-// PermitsCall is Permits for one call, which disallowedTools may forbid by a pattern.
-func (a Agent) PermitsCall(claudeTool string, input map[string]any, project string) bool {
-	return a.Permits(claudeTool) && !slices.ContainsFunc(a.DisallowedTools, func(text string) bool {
-		return match.ParseRule(text).Denies(claudeTool, input, project)
-	})
+		!slices.ContainsFunc(a.DisallowedTools, func(text string) bool { return match.ParseRule(text).Tool == claudeTool })
 }
 
 // PermitsServerTool reports whether the agent may use one tool of an MCP server.

@@ -108,8 +108,20 @@ func (t *translator) mcpServers() []mcp.Server {
 		for key, raw := range definition.Fields {
 			t.checkPlaceholders(string(raw), keyAt(definition.Keys, key, definition.At))
 		}
+		if i := slices.IndexFunc(servers, func(server mcp.Server) bool { return server.Key == definition.Key }); i >= 0 {
+			t.checkRelayed(servers[i], definition)
+		}
 	}
 	return servers
+}
+
+func (t *translator) checkRelayed(server mcp.Server, definition spec.ServerDefinition) {
+	switch logsIn := server.OAuth != nil && !server.OAuth.Disabled; {
+	case logsIn && (server.Transport == mcp.SSE || server.HeadersHelper != ""):
+		t.report(CodeRelayedLogin, keyAt(definition.Keys, "oauth", definition.At), "MCP server %q cannot log in where c4o relays it", server.Key)
+	case server.Transport == mcp.SSE:
+		t.report(CodeRelayedSSE, keyAt(definition.Keys, "type", definition.At), "MCP server %q is relayed on OpenCode 2, where it cannot ask for an OAuth login", server.Key)
+	}
 }
 
 func (t *translator) lspServers() []spec.LSPServer {

@@ -2,6 +2,7 @@ package vars
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -61,7 +62,7 @@ func (a *arguments) lookup(before, rest string) (found value, length int) {
 		}
 		return value{a.text, a.words}, len(allArguments)
 	}
-	if prefixLength(rest, isDigit) == 1 && prefixLength(rest, isWordByte) == 1 && !isAmount(rest[1:]) && !isAwkField(before) {
+	if prefixLength(rest, isDigit) == 1 && prefixLength(rest, isWordByte) == 1 && !isAmount(rest[1:]) && !isAwkField(before, rest) {
 		return a.word(rest[:1], 1)
 	}
 	return value{}, 0
@@ -93,16 +94,18 @@ func isAmount(after string) bool {
 		return false
 	}
 	digits := prefixLength(after[1:], isDigit)
-	return after[0] == '.' && digits > 0 || after[0] == ',' && digits >= 3
+	return after[0] == '.' && digits > 0 || after[0] == ',' && digits == 3
 }
 
 var awkPrint = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`awk\b[^\n|;&]*'\s*\{\s*print\b[^'{}]*$`)
+	return regexp.MustCompile(`awk\s+(-F\s*('[^']*'|"[^"]*"|\S+)\s+)?'\{\s*print\s*(\$\d[,\s]*)+\}'`)
 })
 
-// isAwkField reports whether a "$" after this text is inside a plain awk '{print ...}'.
-func isAwkField(before string) bool {
-	const reach = 200
-	before = before[max(0, len(before)-reach):]
-	return strings.Contains(before, "awk") && awkPrint().MatchString(before)
+// isAwkField reports whether the "$" between before and rest is inside a plain awk '{print $1}'.
+func isAwkField(before, rest string) bool {
+	const reach = 100
+	before, rest = before[max(0, len(before)-reach):], rest[:min(len(rest), reach)]
+	return strings.Contains(before, "awk") && slices.ContainsFunc(awkPrint().FindAllStringIndex(before+"$"+rest, -1), func(span []int) bool {
+		return span[0] < len(before) && len(before) < span[1]
+	})
 }

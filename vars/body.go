@@ -60,7 +60,8 @@ type Snippet struct {
 // so no value can bring one in. The error is a snippet that cannot take its
 // values as data.
 func (s Scope) Body(body, typed string, names []string) ([]Piece, error) {
-	args := &arguments{text: strings.TrimSpace(typed), words: SplitArguments(typed), names: names}
+	typed = strings.TrimSpace(typed)
+	args := &arguments{text: typed, words: SplitArguments(typed), names: names}
 	asText := s.bodyRecognizer(args, func(_ string, v value) string { return v.text })
 	var pieces []Piece
 	copied := 0

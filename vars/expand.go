@@ -117,14 +117,14 @@ func (s Scope) builtIn(name string) (value string, ok bool) {
 		value = s.SessionID
 	case "CLAUDE_EFFORT":
 		if s.SessionID != "" {
-			value = Effort
+			value = effort
 		}
 	}
 	return value, value != ""
 }
 
-// Effort is what ${CLAUDE_EFFORT} stands for: OpenCode has no such setting.
-const Effort = "high"
+// effort is what ${CLAUDE_EFFORT} stands for: Claude Code's default, since OpenCode has no such setting.
+const effort = "medium"
 
 func (s Scope) option(name string) (Option, bool) {
 	key, isOption := strings.CutPrefix(name, OptionPrefix)

@@ -1,19 +1,19 @@
 package vars
 
-import (
-	"strings"
-	"unicode"
-	"unicode/utf8"
+import "strings"
+
+const (
+	spaces      = " \t\n\r\v\f"
+	punctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"
 )
 
 // SplitArguments splits typed arguments into words as Claude Code does: at
-// white space, with quotes grouping. It is no shell: operators, "$" and most
-// backslashes are ordinary text.
+// ASCII white space, with quotes grouping. It is no shell: operators and "$" are
+// ordinary text, and so is a backslash before a letter, as in C:\dir.
 func SplitArguments(text string) []string {
 	var words []string
 	for {
-		text = strings.TrimLeftFunc(text, unicode.IsSpace)
-		if text == "" {
+		if text = strings.TrimLeft(text, spaces); text == "" {
 			return words
 		}
 		var word string
@@ -23,34 +23,32 @@ func SplitArguments(text string) []string {
 }
 
 func firstWord(text string) (word, rest string) {
+	isJSON := text[0] == '{' || text[0] == '['
 	var out strings.Builder
-	for at := 0; at < len(text); {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		switch {
-		case unicode.IsSpace(r):
+	for at := 0; at < len(text); at++ {
+		switch c := text[at]; {
+		case strings.IndexByte(spaces, c) >= 0:
 			return out.String(), text[at:]
-		case r == '\\' && at+1 < len(text) && strings.IndexByte(` \'"`, text[at+1]) >= 0:
-			out.WriteByte(text[at+1])
-			size = 2
-		case r == '"' || r == '\'':
+		case c == '\\' && at+1 < len(text) && strings.IndexByte(" "+punctuation, text[at+1]) >= 0:
+			at++
+			out.WriteByte(text[at])
+		case c == '"' || c == '\'':
 			length := quotedLength(text[at:])
 			switch {
 			case length == 0 && at == 0:
 				return text, ""
 			case length == 0:
-				out.WriteRune(r)
-			case text[0] == '{' && !strings.ContainsFunc(text[at:at+length], unicode.IsSpace):
-				// A word of JSON keeps its quotes.
+				out.WriteByte(c)
+				continue
+			case isJSON:
 				out.WriteString(text[at : at+length])
-				size = length
 			default:
 				out.WriteString(text[at+1 : at+length-1])
-				size = length
 			}
+			at += length - 1
 		default:
-			out.WriteString(text[at : at+size])
+			out.WriteByte(c)
 		}
-		at += size
 	}
 	return out.String(), ""
 }

@@ -22,12 +22,7 @@ import (
 // Read returns the user's rules for a project, in the order in which the host
 // applies them. A config that cannot be read is an error, since it may hold a deny.
 func Read(hostDir, project string, env map[string]string) ([]Rule, error) {
-	return ReadForAgent(hostDir, project, env, "")
-}
-
-// ReadForAgent is Read followed by the rules that the config files give one agent.
-func ReadForAgent(hostDir, project string, env map[string]string, agent string) ([]Rule, error) {
-	r := reader{env: env, agent: agent}
+	r := reader{env: env}
 	for _, file := range configFiles(hostDir, project, env) {
 		data, err := os.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
@@ -47,7 +42,7 @@ func ReadForAgent(hostDir, project string, env map[string]string, agent string) 
 			}
 		}
 	}
-	return append(r.global, r.ofAgent...), nil
+	return r.rules, nil
 }
 
 // configFiles lists every file that the host would merge, lowest first.
@@ -67,13 +62,11 @@ func configFiles(hostDir, project string, env map[string]string) []string {
 }
 
 type reader struct {
-	env             map[string]string
-	agent           string
-	global, ofAgent []Rule
+	env   map[string]string
+	rules []Rule
 }
 
-// section is the top of a config, or one agent in it.
-type section struct {
+type config struct {
 	Tools       json.RawMessage `json:"tools"`       // OpenCode 1's oldest form
 	Permission  json.RawMessage `json:"permission"`  // OpenCode 1
 	Permissions json.RawMessage `json:"permissions"` // OpenCode 2
@@ -90,28 +83,16 @@ func (r *reader) add(data []byte) error {
 	if data = bytes.TrimSpace(spec.StandardJSON(data)); len(data) == 0 {
 		return nil
 	}
-	var config struct {
-		section
-		Agent  json.RawMessage `json:"agent"`
-		Agents json.RawMessage `json:"agents"`
-	}
-	if err := json.Unmarshal(data, &config); err != nil {
+	var parsed config
+	if err := json.Unmarshal(data, &parsed); err != nil {
 		return err
 	}
-	r.global = r.merge(r.global, config.section)
-	for _, agents := range []json.RawMessage{config.Agent, config.Agents} {
-		for name, raw := range members(agents) {
-			var own section
-			if name == r.agent && json.Unmarshal(raw, &own) == nil {
-				r.ofAgent = r.merge(r.ofAgent, own)
-			}
-		}
-	}
+	r.rules = r.merge(r.rules, parsed)
 	return nil
 }
 
-// merge adds a section's rules. Like the host, it passes over an entry of the wrong shape.
-func (r *reader) merge(rules []Rule, s section) []Rule {
+// merge adds a config's rules. Like the host, it passes over an entry of the wrong shape.
+func (r *reader) merge(rules []Rule, s config) []Rule {
 	for tool, enabled := range members(s.Tools) {
 		if string(enabled) == "false" {
 			rules = r.restate(rules, Rule{tool, "*", Deny})

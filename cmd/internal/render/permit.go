@@ -68,9 +68,9 @@ func (r Request) userAllows(part match.Part) bool {
 }
 
 // showNoContent are the read-only programs whose operands are not files to show.
-var showNoContent = []string{"[", "basename", "cd", "command", "dirname", "echo", "ls", "printf", "readlink", "realpath", "stat", "test", "type", "which"}
+var showNoContent = []string{"[", "basename", "cd", "command", "dirname", "echo", "ls", "printf", "readlink", "realpath", "stat", "test", "tr", "type", "which", "df", "du", "expr"}
 
-// permitReads keeps "cat" from being a way around the user's rules for reading.
+// permitReads keeps "cat" from being a way around the user's rules for reading, or out of the project.
 // A grant stands in for a prompt, but never for a deny.
 func (r Request) permitReads(parts []match.Part, grants []match.Rule) error {
 	dirs := []string{r.Scope.ProjectDir}
@@ -80,19 +80,26 @@ func (r Request) permitReads(parts []match.Part, grants []match.Rule) error {
 			operands = append(operands, part.Words[1:]...)
 		}
 		granted := match.GrantsPart(grants, part) || r.userAllows(part)
-		for _, file := range r.filesNamed(operands, dirs, part.Globs) {
-			if effect := r.readEffect(file, hostrules.Allow); effect == hostrules.Deny || effect == hostrules.Ask && !granted {
-				return fmt.Errorf("reads %s, for which OpenCode's rules say %q; allow reading that file if you want it to run", file, effect)
+		for _, file := range r.filesNamed(operands, dirs, part.Globs || len(part.Inputs) > 0) {
+			if effect := r.readEffect(file, hostrules.Ask); effect == hostrules.Deny || effect == hostrules.Ask && !granted {
+				return fmt.Errorf("reads %s, which needs your permission; allow that file or its folder in OpenCode's config if you want it to run", filepath.Clean(file))
 			}
 		}
 		if len(part.Words) > 0 && part.Words[0] == "cd" {
 			// Whether the "cd" is reached is unknown, so the earlier folders stay.
-			dirs = append(dirs, r.filesNamed(append([]string{"~"}, part.Words[1:]...), dirs, part.Globs)...)
+			dirs = append(dirs, r.filesNamed(cdTargets(part), dirs, part.Globs)...)
 			slices.Sort(dirs)
 			dirs = slices.Compact(dirs)
 		}
 	}
 	return nil
+}
+
+func cdTargets(part match.Part) []string {
+	if slices.ContainsFunc(part.Words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") }) {
+		return part.Words[1:]
+	}
+	return []string{"~"}
 }
 
 // filesNamed finds the existing files that a command's words may stand for.
@@ -109,8 +116,8 @@ func (r Request) filesNamed(words, dirs []string, globs bool) (files []string) {
 				file := r.absolute(dir, name)
 				if name != "" && exists(file) {
 					files = append(files, file)
-				} else if pattern := strings.ReplaceAll(name, "**", "*"); globs || strings.ContainsAny(name, "*?[") && len(words) == 1 {
-					files = append(files, r.glob(dir, pattern)...)
+				} else if globs {
+					files = append(files, r.glob(dir, strings.ReplaceAll(name, "**", "*"))...)
 				}
 			}
 		}
