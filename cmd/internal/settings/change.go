@@ -35,6 +35,7 @@ type Editor struct {
 	config         *jsonedit.Document
 	secrets        map[string]map[string]secret
 	secretsChanged bool
+	unreachable    []string // accounts that the keyring would not overwrite, and so will not delete
 }
 
 // Change applies edit to the settings as they are on disk. Concurrent changes
@@ -67,7 +68,7 @@ func Change(p paths.Paths, edit func(*Editor) error) error {
 		}
 	}
 	for _, account := range accounts {
-		if !slices.Contains(editor.accounts(), account) {
+		if !slices.Contains(editor.accounts(), account) && !slices.Contains(editor.unreachable, account) {
 			err = errors.Join(err, discard(account))
 		}
 	}
@@ -152,7 +153,11 @@ func (e *Editor) SetOption(id string, option spec.Option, value string) error {
 	if e.secrets[id] == nil {
 		e.secrets[id] = map[string]secret{}
 	}
-	e.secrets[id][option.Key], e.secretsChanged = conceal(e.paths, id, option.Key, value), true
+	stored := conceal(e.paths, id, option.Key, value)
+	if stored.Account == "" {
+		e.unreachable = append(e.unreachable, e.secrets[id][option.Key].Account)
+	}
+	e.secrets[id][option.Key], e.secretsChanged = stored, true
 	return nil
 }
 
@@ -173,12 +178,6 @@ func listJSON(items []string) *hujson.Array {
 		array.Elements = append(array.Elements, hujson.Value{BeforeExtra: hujson.Extra(" ")[:min(i, 1)], Value: hujson.String(item)})
 	}
 	return array
-}
-
-// UnsetOption removes an option's value, wherever it is kept.
-func (e *Editor) UnsetOption(id, key string) {
-	e.unsetSecret(id, key)
-	remove(e.config.Object, optionsSection, id, key)
 }
 
 func (e *Editor) unsetSecret(id, key string) {
@@ -218,22 +217,4 @@ func remove(object jsonedit.Object, keys ...string) {
 		}
 	}
 	object.Remove(keys[0])
-}
-
-// SetModel maps one of Claude's model names to a model of the host; "" removes the mapping.
-func (e *Editor) SetModel(alias, model string) {
-	if model == "" {
-		remove(e.config.Object, modelsSection, alias)
-	} else {
-		e.config.Child(modelsSection).Set(alias, hujson.String(model))
-	}
-}
-
-// SetMCPAllow lists the MCP tools that an agent may use; no entries remove the list.
-func (e *Editor) SetMCPAllow(agent string, entries []string) {
-	if len(entries) == 0 {
-		remove(e.config.Object, mcpAllowSection, agent)
-	} else {
-		e.config.Child(mcpAllowSection).Set(agent, listJSON(entries))
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"c4o/cmd/internal/paths"
 	"c4o/spec"
@@ -23,6 +24,7 @@ const formatVersion = 1
 // Settings is the user's settings as they were when loaded. It is safe for concurrent use.
 type Settings struct {
 	paths   paths.Paths
+	written []byte // config.json
 	config  config
 	secrets secrets
 
@@ -96,7 +98,8 @@ func SplitList(value string) []string {
 // Load reads the settings. Missing files are empty ones; the keyring is not touched.
 func Load(p paths.Paths) (*Settings, error) {
 	s := &Settings{paths: p, unlocked: map[string]string{}}
-	if _, err := readFile(p.Settings(), &s.config); err != nil {
+	var err error
+	if s.written, err = readFile(p.Settings(), &s.config); err != nil {
 		return nil, err
 	}
 	if _, err := readFile(p.Secrets(), &s.secrets); err != nil {
@@ -112,6 +115,9 @@ func readFile(name string, into any) ([]byte, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
+	if !utf8.Valid(written) {
+		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+	}
 	data := spec.StandardJSON(written)
 	if strings.TrimSpace(string(data)) == "" {
 		return written, nil
@@ -125,7 +131,9 @@ func readFile(name string, into any) ([]byte, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("%s:%d: this is not valid JSON; look for a missing comma, quote or bracket", name, line(syntax.Offset))
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field == "" {
+		return nil, fmt.Errorf("%s must hold one JSON object; correct it", name)
+	} else if ok {
 		return nil, fmt.Errorf("%s:%d: %q holds a value of the wrong type; correct or remove it", name, line(wrong.Offset), wrong.Field)
 	}
 	if err != nil {
@@ -138,7 +146,10 @@ func readFile(name string, into any) ([]byte, error) {
 func (s *Settings) Translation() translate.Settings {
 	result := translate.Settings{Models: map[string]string{}, MCPAllow: map[string][]string{}}
 	for alias, model := range s.config.Models {
-		result.Models[strings.TrimSpace(alias)] = strings.TrimSpace(model)
+		// Any other text would make the host fail the request; Problems reports it.
+		if model = strings.TrimSpace(model); checkModel(model) == nil {
+			result.Models[strings.TrimSpace(alias)] = model
+		}
 	}
 	for agent, entries := range s.config.MCPAllow {
 		result.MCPAllow[strings.TrimSpace(agent)] = entries
