@@ -86,6 +86,10 @@ var fetchArgs = []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodul
 func (r *repository) fetchCommit(ctx context.Context, source spec.Source, treesOnly bool) (commit string, lacksFiles bool, err error) {
 	wanted := cmp.Or(strings.ToLower(source.SHA), source.Ref, "HEAD")
 	args := append(slices.Clone(fetchArgs), "--depth=1")
+	if isLocalRepository(r.url) {
+		// Compressing for a pipe on the same machine would take most of the time.
+		args = append(args, "--upload-pack=git -c pack.window=0 -c pack.compression=0 upload-pack")
+	}
 	if treesOnly {
 		args = append(args, "--filter=blob:none")
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,6 +52,12 @@ func NodeDependencies(ctx context.Context, root string) error {
 		return fmt.Errorf("its Node dependencies are not installed: %w. Install the plugin again to retry", err)
 	}
 	return nil
+}
+
+// PendingInstaller returns the command that would give a plugin the Node dependencies that it lacks, or "".
+func PendingInstaller(root string) string {
+	tool, _ := chooseInstaller(root)
+	return strings.Join(tool.argv, " ")
 }
 
 func exists(root, name string) bool {
