@@ -21,6 +21,7 @@ const (
 type LogEntry struct {
 	Version      int       `json:"v"`
 	Time         time.Time `json:"time"`
+	PID          int       `json:"pid,omitempty"` // of the c4o that ran it
 	Session      string    `json:"session"`
 	Plugin       string    `json:"plugin"`
 	Event        string    `json:"event"`
@@ -74,7 +75,7 @@ func (e *Engine) log(entry LogEntry) {
 	if path == "" {
 		return
 	}
-	entry.Version, entry.Time = logVersion, entry.Time.UTC()
+	entry.Version, entry.PID, entry.Time = logVersion, os.Getpid(), entry.Time.UTC()
 	line, _ := compactLine(entry)
 	file, err := openToAppend(path)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"c4o/cmd/internal/paths"
 	"c4o/cmd/internal/terminal"
+	"c4o/cmd/internal/version"
 )
 
 // app is what every verb is given.
@@ -51,11 +52,15 @@ func Run(ctx context.Context, streams terminal.Streams, args []string) int {
 	}
 }
 
+// Commands returns the tree of verbs, from which man pages and completions are made.
+func Commands() *cobra.Command { return newRoot(new(app), new(bool)) }
+
 func newRoot(application *app, parsed *bool) *cobra.Command {
 	var hostDir string
 	root := &cobra.Command{
 		Use:           "c4o",
 		Short:         "Install Claude Code plugins and run them on OpenCode",
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) (err error) {

@@ -41,6 +41,7 @@ type Record struct {
 	PID        int                  `json:"pid"`
 	Executable string               `json:"executable"`
 	C4OVersion string               `json:"c4oVersion"`
+	Build      string               `json:"build"` // see version.BuildOf
 	Started    time.Time            `json:"started"`
 	Loaded     []translate.Identity `json:"loaded"`
 	Roots      []string             `json:"roots"` // of every plugin loaded so far: a session's history may name any
@@ -67,7 +68,7 @@ func Start(p paths.Paths, record Record) (*Handle, error) {
 		}
 	}
 	record.Version, record.Nonce, record.PID = formatVersion, rand.Text(), os.Getpid()
-	record.C4OVersion, record.Started = version.String(), time.Now().UTC()
+	record.C4OVersion, record.Build, record.Started = version.String(), version.Build(), time.Now().UTC()
 	record.Executable, _ = os.Executable()
 	handle := &Handle{file: recordFile(p, record.Nonce), record: record}
 	handle.lock = flock.New(lockFile(handle.file))
