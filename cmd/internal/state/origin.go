@@ -43,7 +43,7 @@ func (o Origin) place() string {
 	return place
 }
 
-var credentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/\s"]*@`) })
+var credentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/?#\s"]*@`) })
 
 // Redact removes the user and password of each HTTP URL in text.
 func Redact(text string) string {
