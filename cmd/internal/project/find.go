@@ -30,7 +30,10 @@ type Places []Place
 
 // Around returns the places of a folder.
 func Around(directory string) Places {
-	dir, _ := filepath.Abs(directory) // fails only if the working folder is gone, and then no project applies
+	dir, err := filepath.Abs(directory)
+	if err != nil { // the working folder is gone
+		return Places{{Root: directory}}
+	}
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
@@ -147,7 +150,14 @@ func (place Place) Accepted(installed *state.State) *state.Scope {
 	if inherited == nil || !place.Manifest && !exists(filepath.Join(inherited.Root, ManifestName)) {
 		return nil
 	}
-	return &state.Scope{Root: place.Root, Family: place.Family, Marketplaces: inherited.Marketplaces, Plugins: inherited.Plugins}
+	here := inherited.Clone()
+	here.Root = place.Root
+	for i, marketplace := range here.Marketplaces {
+		if marketplace.Origin.Kind == state.Folder && filepath.IsLocal(marketplace.Declared) && place.Manifest {
+			here.Marketplaces[i].Origin.Location = filepath.Join(place.Root, marketplace.Declared)
+		}
+	}
+	return here
 }
 
 func inMainWorktree(scope *state.Scope) bool {

@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"reflect"
-	"slices"
 
+	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/state"
 	"c4o/spec"
 )
@@ -21,6 +20,8 @@ const LockVersion = 1
 type Lock struct {
 	Version int            `json:"version"`
 	Plugins map[string]Pin `json:"plugins"` // by "plugin@marketplace"
+
+	text []byte
 }
 
 // Pin fixes one plugin. One that is built into c4o follows c4o's version and has only From.
@@ -38,16 +39,14 @@ type Pin struct {
 // NewPin describes a plugin of an accepted project, without its summary.
 func NewPin(marketplace *state.Marketplace, plugin *state.Plugin) Pin {
 	var pin Pin
-	if marketplace.Origin.Kind != state.Folder {
-		pin.From = state.Redact(marketplace.Declared)
+	if !marketplace.Origin.Local() {
+		pin.From = fetch.PublicURL(marketplace.Declared)
 	}
 	if marketplace.Origin.Kind == state.Builtin {
 		return pin
 	}
 	pin.Version, pin.Commit, pin.Hash, pin.Dependencies = plugin.Version, plugin.Commit, plugin.Hash, plugin.Dependencies
-	pin.Source = plugin.Source
-	pin.Source.URL, pin.Source.Registry = state.Redact(pin.Source.URL), state.Redact(pin.Source.Registry)
-	pin.Entry = json.RawMessage(state.Redact(string(plugin.Entry)))
+	pin.Source, pin.Entry = plugin.Source, plugin.Entry
 	return pin
 }
 
@@ -65,11 +64,11 @@ func SameJSON(a, b []byte) bool {
 	return errors.Join(json.Unmarshal(a, &left), json.Unmarshal(b, &right)) == nil && reflect.DeepEqual(left, right)
 }
 
-// ReadLock reads the c4o.lock at root. A missing file pins nothing and has version 0.
+// ReadLock reads the c4o.lock at root. A missing file pins nothing.
 func ReadLock(root string) (*Lock, error) {
 	file := filepath.Join(root, LockName)
 	data, err := readOptional(file)
-	lock := &Lock{}
+	lock := &Lock{text: data}
 	if err == nil && data != nil {
 		err = state.Decode(file, data, lock, &lock.Version, LockVersion)
 	}
@@ -80,19 +79,4 @@ func ReadLock(root string) (*Lock, error) {
 		lock.Plugins = map[string]Pin{}
 	}
 	return lock, err
-}
-
-// Needed returns the ids of roots and of all that they depend on, sorted.
-func (l *Lock) Needed(roots map[string]bool) []string {
-	needed := map[string]bool{}
-	for queue := slices.Collect(maps.Keys(roots)); len(queue) > 0; queue = queue[1:] {
-		if needed[queue[0]] {
-			continue
-		}
-		needed[queue[0]] = true
-		for _, dependency := range l.Plugins[queue[0]].Dependencies {
-			queue = append(queue, dependency.Name+"@"+dependency.Marketplace)
-		}
-	}
-	return slices.Sorted(maps.Keys(needed))
 }

@@ -1,16 +1,17 @@
 package state
 
 import (
-	"regexp"
+	"path/filepath"
 	"strings"
-	"sync"
+
+	"c4o/cmd/internal/fetch"
 )
 
 // The kinds of Origin.
 const (
 	Folder  = "folder"
 	Git     = "git"
-	URL     = "url"     // of a marketplace.json
+	URL     = "url"     // of a bare marketplace.json, which may be a file on this machine
 	Builtin = "builtin" // inside the c4o binary
 )
 
@@ -24,16 +25,28 @@ type Origin struct {
 // String gives the origin as "c4o install" takes it, less any credentials.
 func (o Origin) String() string {
 	if o.Ref != "" {
-		return Redact(o.Location) + "#" + o.Ref
+		return o.public() + "#" + o.Ref
 	}
-	return Redact(o.Location)
+	return o.public()
+}
+
+// Local tells whether the origin is a path on this machine.
+func (o Origin) Local() bool { return filepath.IsAbs(o.Location) }
+
+func (o Origin) public() string {
+	if o.Local() {
+		return o.Location
+	}
+	return fetch.PublicURL(o.Location)
 }
 
 // SamePlace tells whether two origins differ at most in ref, credentials or spelling.
-func (o Origin) SamePlace(other Origin) bool { return o.Kind == other.Kind && o.place() == other.place() }
+func (o Origin) SamePlace(other Origin) bool {
+	return o.Kind == other.Kind && o.place() == other.place()
+}
 
 func (o Origin) place() string {
-	place := Redact(o.Location)
+	place := o.public()
 	if o.Kind == Git {
 		place = strings.TrimSuffix(strings.TrimRight(place, "/"), ".git")
 		if strings.HasPrefix(place, "https://github.com/") {
@@ -41,14 +54,4 @@ func (o Origin) place() string {
 		}
 	}
 	return place
-}
-
-var credentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/?#\s"]*@`) })
-
-// Redact removes the user and password of each HTTP URL in text.
-func Redact(text string) string {
-	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
-		return text
-	}
-	return credentials().ReplaceAllString(text, "$1")
 }

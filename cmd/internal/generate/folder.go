@@ -1,0 +1,84 @@
+package generate
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"c4o/cmd/internal/project"
+	"c4o/cmd/internal/store"
+	"c4o/spec"
+	"c4o/translate"
+)
+
+// Folder is a marketplace, or a lone plugin, on disk. Nothing read through it
+// leads out of it (S-4). It is safe for concurrent use.
+type Folder struct {
+	// Marketplace reads its marketplace.json, once.
+	Marketplace func() (*spec.Marketplace, error)
+
+	dir     string
+	root    *os.Root
+	opened  time.Time
+	catalog uint64
+}
+
+// OpenFolder opens a folder, which the caller closes.
+func OpenFolder(dir string) (*Folder, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	folder := &Folder{dir: dir, root: root, opened: time.Now()}
+	folder.catalog = catalogStamp(dir, folder.opened)
+	folder.Marketplace = sync.OnceValues(func() (*spec.Marketplace, error) { return spec.LoadMarketplace(root.FS()) })
+	return folder, nil
+}
+
+func catalogStamp(dir string, now time.Time) uint64 {
+	found, ok := markOf(dir + "/" + spec.MarketplaceFile)
+	if ok && !found.settledBy(now) {
+		return 0
+	}
+	return checksum(found.appendTo(nil))
+}
+
+// Close releases the folder.
+func (f *Folder) Close() { _ = f.root.Close() }
+
+// FS is the folder's content.
+func (f *Folder) FS() fs.FS { return f.root.FS() }
+
+// Load reads the plugin at dir in place.
+func (f *Folder) Load(dir string, entry *spec.Entry, id translate.Identity, settings translate.Settings) (*Loaded, error) {
+	if _, err := f.root.Stat(dir + "/."); err != nil {
+		return nil, err
+	}
+	sub, err := fs.Sub(f.root.FS(), dir)
+	if err != nil {
+		return nil, err
+	}
+	files := record(sub, f.opened)
+	loaded := Translate(files, entry, filepath.Base(id.Root), id, settings)
+	loaded.inputs, loaded.catalog = files.inputs(id.Root), f.catalog
+	return loaded, nil
+}
+
+// Snapshot copies the plugin at dir into memory, for a project to accept.
+func (f *Folder) Snapshot(dir string) (*store.Tree, error) { return snapshot(f.root.FS(), dir) }
+
+func snapshot(fsys fs.FS, dir string) (*store.Tree, error) {
+	tree, err := store.Read(fsys, dir)
+	if err != nil {
+		return nil, err
+	}
+	// A plugin can be its project's root, and a lock cannot hold its own hash.
+	ofProject := func(file store.File) bool { return file.Path == project.ManifestName || file.Path == project.LockName }
+	if !slices.ContainsFunc(tree.Files(), ofProject) {
+		return tree, nil
+	}
+	return store.New(slices.DeleteFunc(slices.Clone(tree.Files()), ofProject), tree.Warnings...)
+}

@@ -1,0 +1,126 @@
+package install
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"c4o/cmd/internal/state"
+	"c4o/cmd/internal/store"
+	"c4o/spec"
+)
+
+func satisfies(version string, ranges []string) bool {
+	return !slices.ContainsFunc(ranges, func(text string) bool {
+		parsed, versionErr := semver.NewVersion(version)
+		allowed, rangeErr := semver.NewConstraint(text)
+		return versionErr != nil || rangeErr != nil || !allowed.Check(parsed)
+	})
+}
+
+// outOfRangeError is a plugin of which no version will do.
+type outOfRangeError struct{ error }
+
+// obtainRelease finds the newest release in the wanted ranges, since the listed version is not.
+func (s *scope) obtainRelease(w want, entry *spec.Entry, listedVersion string) (*candidate, error) {
+	for _, text := range w.ranges {
+		if _, err := semver.NewConstraint(text); err != nil {
+			return nil, fmt.Errorf("%q is not a version range such as ^1.2; ask the author of the plugin that needs it", text)
+		}
+	}
+	repository := entry.Source.URL
+	if entry.Source.Kind == spec.SourceRelative {
+		repository = repositoryOf(w.catalog.record.Origin)
+	}
+	var found *candidate
+	var err error
+	if entry.Source.Kind == spec.SourceNPM {
+		ranged := *entry
+		ranged.Source.Version, w.refresh = strings.Join(w.ranges, " "), true
+		found, err = s.obtainEntry(w, w.catalog, &ranged)
+	} else if repository != "" && entry.Source.Kind != spec.SourceArchive {
+		found, err = s.obtainTag(w, entry, repository)
+	}
+	if err == nil && (found == nil || !satisfies(found.receipt.Version, w.ranges)) {
+		err = outOfRangeError{fmt.Errorf("it is needed in version %s, but its marketplace has %s and no git tag %s--vVERSION is in range; update or uninstall what needs it",
+			strings.Join(w.ranges, " and "), listedVersion, w.name)}
+	}
+	return found, err
+}
+
+// repositoryOf returns the git URL of a marketplace, or "".
+func repositoryOf(origin state.Origin) string {
+	if origin.Kind == state.Git {
+		return origin.Location
+	}
+	if _, err := os.Stat(filepath.Join(origin.Location, ".git")); err == nil && origin.Kind == state.Folder {
+		return "file:///" + strings.TrimPrefix(filepath.ToSlash(origin.Location), "/")
+	}
+	return ""
+}
+
+// obtainTag returns nil if no tag is in range.
+func (s *scope) obtainTag(w want, entry *spec.Entry, repository string) (*candidate, error) {
+	tags, err := s.Fetcher.Versions(s.ctx, repository, w.name)
+	if err != nil {
+		return nil, err
+	}
+	var best *semver.Version
+	for text := range tags {
+		if version, err := semver.NewVersion(text); err == nil && satisfies(text, w.ranges) && (best == nil || version.GreaterThan(best)) {
+			best = version
+		}
+	}
+	if best == nil {
+		return nil, nil
+	}
+	tagged := *entry
+	w.refresh = true
+	if entry.Source.Kind == spec.SourceGit {
+		tagged.Source.Ref, tagged.Source.SHA = tags[best.Original()], ""
+		return asVersion(best)(s.obtainEntry(w, w.catalog, &tagged))
+	}
+	then, err := s.open(state.Origin{Kind: state.Git, Location: repository, Ref: tags[best.Original()]})
+	if err != nil {
+		return nil, err
+	}
+	if earlier := then.index[w.name]; earlier != nil {
+		tagged = *earlier
+	}
+	return asVersion(best)(s.obtainEntry(w, then, &tagged))
+}
+
+// asVersion lets the tag speak, because authors forget the version in the manifest.
+func asVersion(version *semver.Version) func(*candidate, error) (*candidate, error) {
+	return func(found *candidate, err error) (*candidate, error) {
+		if err == nil {
+			found.receipt.Version = version.Original()
+		}
+		return found, err
+	}
+}
+
+// refetch brings back the exact files of a receipt.
+func (r *run) refetch(origin state.Origin, receipt *state.Plugin) (*store.Tree, error) {
+	source := receipt.Source
+	if source.Kind == spec.SourceRelative {
+		source = spec.Source{Kind: spec.SourceGit, URL: repositoryOf(origin), SHA: receipt.Commit}
+		if source.URL == "" || source.SHA == "" {
+			return nil, fmt.Errorf("there is no commit of %s to fetch it from; run 'c4o update %s'", origin, receipt.EntryName)
+		}
+	}
+	fetched, err := r.fetch(source)
+	tree := fetched.Tree
+	if err == nil && receipt.Source.Kind == spec.SourceRelative {
+		tree, err = store.Read(tree, receipt.Source.Path)
+	}
+	if err == nil && tree.Hash() != receipt.Hash {
+		return nil, fmt.Errorf("%s now gives other content (%s) than was locked (%s); if you trust the change, run 'c4o update %s'",
+			describeSource(source), tree.Hash(), receipt.Hash, receipt.EntryName)
+	}
+	return tree, err
+}
