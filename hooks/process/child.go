@@ -81,6 +81,12 @@ func (c *Child) Wait() int {
 	return exitCode(c.command.ProcessState)
 }
 
+// PID is the command's process id, and on Unix its group's.
+func (c *Child) PID() int { return c.command.Process.Pid }
+
+// Signaled reports, after Wait, whether a signal ended the command.
+func (c *Child) Signaled() bool { return c.command.ProcessState.ExitCode() < 0 }
+
 // Stop ends the command and everything that it started: first politely, then by force.
 func (c *Child) Stop() {
 	c.group.terminate()

@@ -238,3 +238,12 @@ func List(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Continue decides whether the Stop hook may add a turn. Recovery is supervised, and a stall needs thought, so both let go.
+func (s *State) Continue(session string) []Event {
+	state := s.Lifecycle()
+	if !s.Binds(session) || !state.Working() && state != Verifying || !s.Contract.AutoContinue || s.Turns >= s.Contract.Budgets.Turns {
+		return nil
+	}
+	return []Event{&Continued{}}
+}

@@ -36,6 +36,7 @@ type Started struct {
 	Fingerprint  string             `json:"fingerprint"`
 	Source       Source             `json:"source"`
 	Memory       []string           `json:"memory,omitempty"` // hashes of the managed blocks that are not source
+	Hidden       []string           `json:"hidden,omitempty"` // folders that their own .gitignore hid already
 	Commit       string             `json:"commit,omitempty"`
 	Agreement    string             `json:"agreement"`
 	Predecessor  *Predecessor       `json:"predecessor,omitempty"`

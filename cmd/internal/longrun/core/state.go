@@ -116,8 +116,9 @@ type State struct {
 
 // Fault is why a journal cannot be trusted.
 type Fault struct {
-	Message string
-	Newer   bool // written by a later c4o, so it must be left alone
+	Message  string
+	Newer    bool // written by a later c4o, so it must be left alone
+	AfterEnd bool // the run was known to be over
 }
 
 // History is what a check has done over the whole run.
@@ -159,7 +160,7 @@ func (s *State) Lifecycle() Lifecycle {
 
 // Binds reports whether the run is open and belongs to this session.
 func (s *State) Binds(session string) bool {
-	return session != "" && s.Owner == session && s.Ended == ""
+	return session != "" && s.Owner == session && s.Ended == "" && (s.Fault == nil || !s.Fault.AfterEnd)
 }
 
 // Apply moves the state past one event.

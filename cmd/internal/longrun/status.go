@@ -1,0 +1,100 @@
+package longrun
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"c4o/cmd/internal/longrun/core"
+	"c4o/cmd/internal/longrun/fingerprint"
+	"c4o/cmd/internal/longrun/refusal"
+)
+
+// Status measures the run against the source as it is now.
+func (c *Controller) Status(ctx context.Context) (*core.Assessment, error) {
+	state, err := c.State()
+	if err != nil {
+		return nil, err
+	}
+	return c.assess(ctx, state)
+}
+
+func (c *Controller) assess(ctx context.Context, state *core.State) (*core.Assessment, error) {
+	if state.Fault != nil {
+		return state.Assess("", nil), nil
+	}
+	source, err := c.tree(state).Take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.assessOn(state, source)
+}
+
+func (c *Controller) assessOn(state *core.State, source *fingerprint.Manifest) (*core.Assessment, error) {
+	protected, err := c.protectedChanges(state, source)
+	if err != nil {
+		return nil, err
+	}
+	return state.Assess(source.Fingerprint, protected), nil
+}
+
+// Page asks for some receipts, newest first.
+type Page struct {
+	Offset, Limit int
+	CheckID       string // "" for all
+}
+
+// Receipt is a receipt as it reads today.
+type Receipt struct {
+	core.Receipt
+	At       time.Time   `json:"at"`
+	Recorded core.Status `json:"recordedStatus"` // Status is STALE once the source has changed
+	Stale    bool        `json:"stale"`
+}
+
+// Receipts is one page.
+type Receipts struct {
+	RunID      string    `json:"runId"`
+	Total      int       `json:"total"`
+	NextOffset int       `json:"nextOffset,omitempty"`
+	Receipts   []Receipt `json:"receipts"`
+}
+
+// Receipts pages through the run's receipts.
+func (c *Controller) Receipts(ctx context.Context, page Page) (*Receipts, error) {
+	if page.Offset < 0 || page.Limit < 1 {
+		return nil, refusal.New("INVALID_ARGUMENTS", "the offset cannot be negative, and the limit is at least 1").Either("Correct that and ask again.")
+	}
+	status, err := c.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := c.receipts(func(receipt *core.Receipt) bool { return page.CheckID == "" || receipt.CheckID == page.CheckID })
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(all)
+	rest := all[min(page.Offset, len(all)):]
+	result := &Receipts{RunID: status.RunID, Total: len(all), Receipts: append([]Receipt{}, rest[:min(page.Limit, len(rest))]...)}
+	if len(rest) > page.Limit {
+		result.NextOffset = page.Offset + page.Limit
+	}
+	for i := range result.Receipts {
+		// A check that changed the source is invalid, which says more than stale.
+		if receipt := &result.Receipts[i]; receipt.Fingerprint != status.Fingerprint {
+			if receipt.Stale = true; receipt.Reason != core.SourceChanged {
+				receipt.Status = core.Stale
+			}
+		}
+	}
+	return result, nil
+}
+
+func (c *Controller) receipts(wanted func(*core.Receipt) bool) (found []Receipt, err error) {
+	_, err = c.Run.Read(func(stamp core.Stamp, event core.Event) {
+		if receipt, ok := event.(*core.Receipt); ok && wanted(receipt) {
+			found = append(found, Receipt{Receipt: *receipt, At: stamp.At, Recorded: receipt.Status})
+		}
+	})
+	return found, err
+}
