@@ -4,14 +4,8 @@
 package settings
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"c4o/cmd/internal/paths"
 	"c4o/spec"
@@ -38,61 +32,7 @@ type config struct {
 	Version  int                        `json:"version"`
 	Models   map[string]string          `json:"models"`
 	MCPAllow map[string]list            `json:"mcpAllow"`
-	Options  map[string]map[string]text `json:"options"` // by plugin id
-}
-
-// text is an option's value as plugins get it, whichever JSON type it was written in.
-type text struct {
-	value string
-	set   bool
-}
-
-func (t *text) UnmarshalJSON(data []byte) error {
-	t.set = string(data) != "null"
-	switch data[0] {
-	case '"':
-		return json.Unmarshal(data, &t.value)
-	case '[':
-		var items list
-		err := json.Unmarshal(data, &items)
-		t.value = strings.Join(items, ",")
-		return err
-	case '{':
-		return errors.New("an option's value must be text, a number, true, false or a list")
-	}
-	t.value = string(data)
-	return nil
-}
-
-// list is a JSON array, or one text with commas.
-type list []string
-
-func (l *list) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		var whole text
-		err := json.Unmarshal(data, &whole)
-		if whole.set {
-			*l = SplitList(whole.value)
-		}
-		return err
-	}
-	var items []text
-	err := json.Unmarshal(data, &items)
-	for _, item := range items {
-		*l = append(*l, item.value)
-	}
-	return err
-}
-
-// SplitList splits "a, b" into its items.
-func SplitList(value string) []string {
-	items := []string{}
-	for item := range strings.SplitSeq(value, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
+	Options  map[string]map[string]Text `json:"options"` // by plugin id
 }
 
 // Load reads the settings. Missing files are empty ones; the keyring is not touched.
@@ -106,40 +46,6 @@ func Load(p paths.Paths) (*Settings, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-// readFile decodes a settings file and returns it as written. Its errors quote
-// nothing from the file, which may hold a secret.
-func readFile(name string, into any) ([]byte, error) {
-	written, err := os.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the settings: %w", err)
-	}
-	if !utf8.Valid(written) {
-		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
-	}
-	data := spec.StandardJSON(written)
-	if strings.TrimSpace(string(data)) == "" {
-		return written, nil
-	}
-	var header struct{ Version float64 }
-	if _ = json.Unmarshal(data, &header); header.Version > formatVersion {
-		return nil, fmt.Errorf("%s was written by a newer c4o (format %v); upgrade c4o", name, header.Version)
-	}
-	line := func(offset int64) int { return 1 + strings.Count(string(data[:min(int(offset), len(data))]), "\n") }
-	err = json.Unmarshal(data, into)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s:%d: this is not valid JSON; look for a missing comma, quote or bracket", name, line(syntax.Offset))
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field == "" {
-		return nil, fmt.Errorf("%s must hold one JSON object; correct it", name)
-	} else if ok {
-		return nil, fmt.Errorf("%s:%d: %q holds a value of the wrong type; correct or remove it", name, line(wrong.Offset), wrong.Field)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; correct it", name, err)
-	}
-	return written, nil
 }
 
 // Translation returns the settings that change how a plugin is translated.
