@@ -38,13 +38,14 @@ func Relayed(resolved Server, c4oBinary string) Server {
 }
 
 // Relay passes messages between a host, on in and out, and the server that
-// Relayed defined, until either side ends. It changes nothing but long tool names.
-func Relay(ctx context.Context, definition string, in io.Reader, out, log io.Writer) error {
+// Relayed defined, until either side ends. It changes nothing but long tool
+// names, and reports each to renamed before the host learns of it.
+func Relay(ctx context.Context, definition string, in io.Reader, out, log io.Writer, renamed func(hostName, tool string)) error {
 	var server Server
 	if json.Unmarshal([]byte(definition), &server) != nil {
 		return errors.New("the relay was given no server; OpenCode starts it, and it is not meant to be run by hand")
 	}
-	names := &renamer{server: server.Name, listings: map[string]bool{}, full: map[string]string{}}
+	names := &renamer{server: server.Name, renamed: renamed, listings: map[string]bool{}, full: map[string]string{}}
 	if server.Transport == Stdio {
 		return server.explain(relayLocal(ctx, server, names, in, out, log))
 	}

@@ -8,7 +8,8 @@ import (
 
 // renamer shortens long tool names in a server's listings, and restores them in the host's calls.
 type renamer struct {
-	server string
+	server  string
+	renamed func(hostName, tool string)
 
 	mu       sync.Mutex
 	listings map[string]bool   // the ids of unanswered tools/list requests
@@ -66,6 +67,7 @@ func (r *renamer) fromServer(line []byte) []byte {
 		name := decode[string](tool["name"])
 		if short := ShortTool(r.server, name); short != name {
 			r.full[short], tool["name"], changed = name, encode(short), true
+			r.renamed(HostToolName(r.server, short), name)
 		}
 	}
 	if !changed {

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"c4o/cmd/internal/atomicfile"
 	"c4o/mcp"
 )
 
@@ -17,7 +19,12 @@ func newRelay(a *app) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return mcp.Relay(command.Context(), os.Getenv(mcp.RelayVariable), a.In, a.Out, a.Err)
+			return mcp.Relay(command.Context(), os.Getenv(mcp.RelayVariable), a.In, a.Out, a.Err, func(hostName, tool string) {
+				// The bridge reads it, to show hooks the full name.
+				if err := atomicfile.WriteDerived(a.paths.FullToolName(hostName), strings.NewReader(tool), 0o600); err != nil {
+					a.Errorf("c4o: hooks will see %s under its short name: %v\n", tool, err)
+				}
+			})
 		},
 	}
 }

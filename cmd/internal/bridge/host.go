@@ -1,0 +1,96 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"c4o/cmd/internal/hostrules"
+	"c4o/translate"
+)
+
+// host is what the bridge may ask of OpenCode, through the shim.
+type host struct{ conn *jsonrpc2.Conn }
+
+func (h host) call(ctx context.Context, operation string, params, result any) error {
+	err := h.conn.Call(ctx, operation, params, result)
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return errors.New(refusal.Message)
+	}
+	return err
+}
+
+type sessionFacts struct {
+	Parent, Agent string
+	Resumed       bool
+	Version       string // the host's
+}
+
+func (h host) describe(ctx context.Context, session string) (facts sessionFacts, err error) {
+	err = h.call(ctx, "describe", object{"session": session}, &facts)
+	return facts, err
+}
+
+// rules returns the permission rules in force for a session, less the host's
+// own opening "allow everything", which is no grant (S-1).
+func (h host) rules(ctx context.Context, on translate.Host, session, agent string) ([]hostrules.Rule, error) {
+	var rules []hostrules.Rule
+	if err := h.call(ctx, "rules", object{"session": session, "agent": agent}, &rules); err != nil {
+		return nil, err
+	}
+	if len(rules) > 0 && rules[0] == (hostrules.Rule{Action: "*", Resource: "*", Effect: "allow"}) {
+		rules = rules[1:]
+	}
+	for i, rule := range rules {
+		if tool, known := translate.ToolOf(on, rule.Action); known && tool.V2.Action != "" {
+			rules[i].Action = tool.V2.Action
+		}
+	}
+	return rules, nil
+}
+
+// notify shows a line to the user alone. Nothing can be done about one that the host will not take.
+func (h host) notify(ctx context.Context, session, text string) {
+	_ = h.call(ctx, "notify", object{"session": session, "text": text}, nil)
+}
+
+// turn is a message that starts a turn, with the agent and model that the user chose.
+type turn struct {
+	Session string `json:"session"`
+	Text    string `json:"text"`
+	Agent   string `json:"agent,omitempty"`
+	Model   string `json:"model,omitempty"`
+}
+
+func (h host) wake(ctx context.Context, message turn) error { return h.call(ctx, "wake", message, nil) }
+
+// delegation is a task for a new child session.
+type delegation struct {
+	Session string `json:"session"`
+	Agent   string `json:"agent"`
+	Title   string `json:"title"`
+	Prompt  string `json:"prompt"`
+	Model   string `json:"model,omitempty"`
+	Discard bool   `json:"discard,omitempty"`
+}
+
+func (h host) delegate(ctx context.Context, task delegation) (answer string, err error) {
+	err = h.call(ctx, "delegate", task, &answer)
+	return answer, err
+}
+
+// question is a permission prompt that c4o raises itself.
+type question struct {
+	Session   string   `json:"session"`
+	ID        string   `json:"id"`
+	Agent     string   `json:"agent,omitempty"`
+	Action    string   `json:"action"`
+	Resources []string `json:"resources"`
+	Reason    string   `json:"reason"`
+	Details   object   `json:"details,omitempty"` // what the prompt displays
+}
+
+func (h host) confirm(ctx context.Context, asked question) error {
+	return h.call(ctx, "confirm", asked, nil)
+}

@@ -1,0 +1,158 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/google/uuid"
+
+	"c4o/cmd/internal/terminal"
+	"c4o/hooks"
+	"c4o/translate"
+)
+
+// prompt handles a message before the host stores it.
+func (b *bridge) prompt(ctx context.Context, s *session, event promptEvent) promptReply {
+	b.locked(func() {
+		s.agent, s.model = cmp.Or(event.Agent, s.agent), cmp.Or(event.Model, s.model)
+		s.promptID = uuid.NewString()
+	})
+	if s.parent != nil {
+		return b.subagentPrompt(ctx, s, event.Text)
+	}
+	b.reportNews(ctx, s)
+	title := b.startSession(ctx, s)
+	reply, err := b.userPrompt(ctx, s, event)
+	if err != nil {
+		return promptReply{Refusal: terminal.Plain(err.Error())}
+	}
+	reply.Title = cmp.Or(reply.Title, title)
+	reply.Context = append(b.takePending(s), reply.Context...)
+	b.record(s, func(t *hooks.Transcript) error { return t.User(cmp.Or(reply.Text, event.Text)) })
+	return reply
+}
+
+func (b *bridge) userPrompt(ctx context.Context, s *session, event promptEvent) (promptReply, error) {
+	typed := b.asTyped(event.Text)
+	submitted := b.fire(ctx, s, "", hooks.Input{Event: "UserPromptSubmit", Fields: object{"prompt": typed}})
+	if err := promptRefusal(submitted); err != nil {
+		return promptReply{}, err
+	}
+	b.beginTurn(ctx, s)
+	reply := promptReply{Context: submitted.Context, Title: submitted.SessionTitle}
+	if name, arguments, slashed := splitCommand(typed); slashed {
+		if skill := b.plugins.Load().find(name); skill != nil {
+			if err := b.expandCommand(ctx, s, invocation{skill: skill, arguments: arguments, typed: typed}, &reply); err != nil {
+				return promptReply{}, err
+			}
+		}
+	}
+	for _, name := range event.Skills {
+		skill := b.plugins.Load().find(name)
+		if skill == nil || skill.Name != name {
+			continue
+		}
+		attached := promptReply{}
+		if err := b.expandCommand(ctx, s, invocation{skill: skill, typed: typed}, &attached); err != nil {
+			return promptReply{}, err
+		}
+		reply.Context, reply.Skills = slices.Concat(reply.Context, attached.Context, []string{attached.Text}), append(reply.Skills, name)
+	}
+	return reply, nil
+}
+
+// asTyped undoes the quotes that OpenCode 1's "run" puts round an argument with a space in it.
+func (b *bridge) asTyped(text string) string {
+	if !b.Headless || len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
+		return text
+	}
+	inner := text[1 : len(text)-1]
+	if strings.Count(inner, `"`) != strings.Count(inner, `\"`) {
+		return text
+	}
+	return strings.ReplaceAll(inner, `\"`, `"`)
+}
+
+func splitCommand(text string) (name, arguments string, slashed bool) {
+	name, slashed = strings.CutPrefix(strings.TrimSpace(text), "/")
+	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
+		name, arguments = name[:end], strings.TrimSpace(name[end:])
+	}
+	return name, arguments, slashed
+}
+
+func promptRefusal(decision hooks.Decision) error {
+	switch {
+	case decision.Block:
+		return refusal(cmp.Or(decision.Reason, "A hook blocked this prompt."))
+	case decision.EndTurn:
+		return refusal(stoppedBy(decision.StopReason))
+	}
+	return nil
+}
+
+// refusal is a reason, worded for whoever reads it.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func refusalf(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+// beginTurn ends what lasts until the user's next message.
+func (b *bridge) beginTurn(ctx context.Context, s *session) {
+	restricted := false
+	b.locked(func() {
+		s.grants, s.ending, restricted = nil, false, len(s.Denied) > 0
+		s.stops.Reset()
+	})
+	if restricted {
+		b.remember(ctx, s, func(m *memory) { m.Denied = nil })
+	}
+}
+
+// startOnce runs start unless this host instance has already started the session.
+func (b *bridge) startOnce(ctx context.Context, s *session, start func()) {
+	s.starting.Do(func() {
+		started := false
+		b.locked(func() { started = s.Instance == b.Instance })
+		if started || s.internal || !b.plugins.Load().hasHooks {
+			return
+		}
+		start()
+		b.remember(ctx, s, func(m *memory) { m.Instance = b.Instance })
+	})
+}
+
+func (b *bridge) startSession(ctx context.Context, s *session) (title string) {
+	b.startOnce(ctx, s, func() {
+		source := "startup"
+		if s.resumed {
+			source = "resume"
+		}
+		decision := b.fire(ctx, s, source, hooks.Input{Event: "SessionStart", Fields: object{"source": source}})
+		if decision.InitialUserMessage != "" {
+			decision.Context = append(decision.Context, decision.InitialUserMessage)
+		}
+		b.postpone(s, decision.Context)
+		title = decision.SessionTitle
+	})
+	return title
+}
+
+func (b *bridge) subagentPrompt(ctx context.Context, s *session, text string) promptReply {
+	b.beginTurn(ctx, s)
+	b.startOnce(ctx, s, func() {
+		b.postpone(s, b.fire(ctx, s, b.agentType(s), hooks.Input{Event: "SubagentStart"}).Context)
+	})
+	b.record(s, func(t *hooks.Transcript) error { return t.User(text) })
+	return promptReply{Context: b.takePending(s)}
+}
+
+func (b *bridge) agentType(s *session) (name string) {
+	b.locked(func() { name = s.agent })
+	return translate.ClaudeAgent(name)
+}

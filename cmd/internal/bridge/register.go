@@ -1,0 +1,106 @@
+package bridge
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"reflect"
+	"strings"
+
+	"c4o/cmd/internal/render"
+	"c4o/mcp"
+	"c4o/translate"
+)
+
+// registration is everything that the shim hands to the host, in the host's own shapes.
+func (b *bridge) registration(plugins *catalogue) (object, error) {
+	registration := object{"skillTool": skillToolSchema(b.Host)}
+	for _, p := range plugins.plugins {
+		if registration["defaultAgent"] == nil && p.MainAgent != "" {
+			registration["defaultAgent"] = p.MainAgent
+		}
+	}
+	if b.Host == translate.V1 {
+		return registration, b.registerV1(plugins, registration)
+	}
+	b.registerV2(plugins, registration)
+	return registration, nil
+}
+
+// skillToolSchema gives the host's skill tool the arguments that Claude's has.
+func skillToolSchema(host translate.Host) object {
+	row, _ := translate.ClaudeTool("Skill")
+	name := row.On(host).Fields["skill"]
+	return object{"type": "object", "required": []string{name}, "properties": object{
+		name:   object{"type": "string", "description": "The skill, exactly as it is listed"},
+		"args": object{"type": "string", "description": "Arguments for the skill, if it takes any"},
+	}}
+}
+
+func (c *catalogue) skills() iter.Seq[*skill] {
+	return func(yield func(*skill) bool) {
+		for _, p := range c.plugins {
+			for i := range p.Skills {
+				if !yield(&skill{&p.Skills[i], p}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// menuText describes a command in the host's completion menu.
+func (s *skill) menuText() string {
+	return strings.Join(strings.Fields(s.ArgumentHint+" "+cmp.Or(s.Description, "From the "+s.plugin.Name+" plugin")), " ")
+}
+
+// hostAgent is an agent with what both hosts need to know of it.
+type hostAgent struct {
+	*translate.Agent
+	prompt string
+	fields object // those that both hosts spell alike
+}
+
+func (b *bridge) hostAgents(plugins *catalogue) (agents []hostAgent) {
+	for _, p := range plugins.plugins {
+		for i := range p.Agents {
+			agent := &p.Agents[i]
+			prompt, err := render.AgentPrompt(p.Plugin, agent, p.scope)
+			if err != nil {
+				b.announce(fmt.Sprintf("Agent %s is left out: %v", agent.Name, err))
+				continue
+			}
+			mode := "subagent"
+			if agent.Name == p.MainAgent {
+				mode = "all"
+			}
+			fields := present(object{"mode": mode, "description": agent.Description, "color": agent.Color, "steps": agent.MaxTurns})
+			agents = append(agents, hostAgent{agent, prompt, fields})
+		}
+	}
+	for i := range handlerAgents {
+		if plugins.asksModel {
+			agents = append(agents, hostAgent{&handlerAgents[i], handlerInstructions, object{"mode": "subagent", "hidden": true}})
+		}
+	}
+	return agents
+}
+
+// hostServer gives the fields of an MCP server that both hosts spell alike.
+func (b *bridge) hostServer(server mcp.Server) object {
+	if server.Transport != mcp.Stdio {
+		return present(object{"type": "remote", "url": server.URL, "headers": server.Headers})
+	}
+	environment := object{"PATH": b.variables["PATH"]}
+	for name, value := range server.Env {
+		environment[name] = value
+	}
+	return present(object{"type": "local", "command": append([]string{server.Command}, server.Args...), "cwd": server.Cwd, "environment": environment})
+}
+
+// present drops the empty values; one of them can make a host reject the whole plugin.
+func present(fields object) object {
+	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil || reflect.ValueOf(value).IsZero() })
+	return fields
+}

@@ -1,0 +1,173 @@
+package bridge
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"c4o/cmd/internal/lsp"
+	"c4o/mcp"
+	"c4o/translate"
+)
+
+// inertTemplate keeps OpenCode 1 from appending a command's arguments, in
+// which it would run any shell snippet unchecked.
+const inertTemplate = "$9999"
+
+// builtInLanguageServers all start working once any language server is configured.
+var builtInLanguageServers = []string{
+	"astro", "bash", "biome", "clangd", "clojure-lsp", "csharp", "dart", "deno", "dockerfile", "elixir-ls", "eslint", "fsharp",
+	"gleam", "gopls", "haskell-language-server", "jdtls", "julials", "kotlin-ls", "lua-ls", "nixd", "ocaml-lsp", "oxlint",
+	"php intelephense", "prisma", "pyright", "razor", "ruby-lsp", "rust", "sourcekit-lsp", "svelte", "terraform", "texlab",
+	"tinymist", "ty", "typescript", "vue", "yaml-ls", "zls",
+}
+
+func (b *bridge) registerV1(plugins *catalogue, registration object) error {
+	commands, agents, servers, idle := object{}, object{}, object{}, object{}
+	typed, stubs := []string{}, []string{}
+	for skill := range plugins.skills() {
+		typed = append(typed, skill.Name)
+		if skill.UserInvocable {
+			commands[skill.Name] = object{"template": inertTemplate, "description": skill.menuText()}
+		}
+		if skill.ModelInvocable {
+			stubs = append(stubs, skillStub(skill))
+		}
+	}
+	for name, server := range plugins.servers {
+		servers[name] = b.serverV1(*server)
+	}
+	serverNames := slices.AppendSeq(slices.Clone(b.Servers), maps.Keys(servers))
+	for _, agent := range b.hostAgents(plugins) {
+		maps.Copy(agent.fields, present(object{"prompt": agent.prompt, "model": agent.Model}))
+		agent.fields["permission"] = denialsV1(agent.Agent, serverNames)
+		agents[agent.Name] = agent.fields
+	}
+	for _, name := range builtInLanguageServers {
+		idle[name] = object{"disabled": true}
+	}
+	registration["config"] = object{"command": commands, "agent": agents, "mcp": servers, "lsp": b.languageServersV1(plugins)}
+	registration["typed"], registration["idleLanguageServers"] = typed, idle
+	if len(stubs) == 0 {
+		return nil
+	}
+	folder, err := writeStubs(b.Paths.SkillStubs(), stubs)
+	registration["skillPath"] = folder
+	return err
+}
+
+// denialsV1 holds denials only: an agent's allow would override the user's deny (S-1).
+func denialsV1(agent *translate.Agent, servers []string) object {
+	denials := object{}
+	for _, action := range agent.DeniedActions(translate.V1) {
+		denials[action] = "deny"
+	}
+	for _, server := range servers {
+		prefix := mcp.HostToolName(server, "")
+		reaches := func(entry string) bool {
+			allowed, _ := mcp.SplitAllow(entry)
+			return strings.HasPrefix(mcp.HostToolName(mcp.HostServerName(allowed), ""), prefix)
+		}
+		if agent.Restricted && !slices.ContainsFunc(agent.MCPAllow, reaches) {
+			denials[prefix+"*"] = "deny"
+		}
+	}
+	return denials
+}
+
+func (b *bridge) serverV1(server mcp.Server) object {
+	// Only the relay can shorten tool names here, and only the host can log in.
+	if server.Transport == mcp.Stdio || server.HeadersHelper != "" {
+		server = mcp.Relayed(server, b.Paths.Binary())
+	}
+	fields := b.hostServer(server)
+	if server.Timeout > 0 {
+		fields["timeout"] = server.Timeout
+	}
+	switch login := server.OAuth; {
+	case login == nil || server.Transport == mcp.Stdio:
+	case login.Disabled:
+		fields["oauth"] = false
+	default:
+		fields["oauth"] = present(object{
+			"clientId": login.ClientID, "clientSecret": login.ClientSecret, "scope": login.Scope,
+			"callbackPort": login.CallbackPort, "redirectUri": login.RedirectURI,
+		})
+	}
+	return fields
+}
+
+func (b *bridge) runByHost(server lsp.Server) bool {
+	if b.Host != translate.V1 {
+		return false
+	}
+	_, err := exec.LookPath(server.Command)
+	return err == nil
+}
+
+// languageServersV1 gives each extension to the first server that claims it.
+func (b *bridge) languageServersV1(plugins *catalogue) object {
+	servers, claimed := object{}, map[string]bool{}
+	for _, server := range plugins.languageServers {
+		var extensions []string
+		for _, extension := range slices.Sorted(maps.Keys(server.ExtensionToLanguage)) {
+			if !claimed[extension] {
+				extensions, claimed[extension] = append(extensions, extension), true
+			}
+		}
+		if !b.runByHost(server) || len(extensions) == 0 {
+			continue
+		}
+		// The host has one field, which it sends as both.
+		initialization := object{}
+		_ = json.Unmarshal(server.Settings, &initialization)
+		_ = json.Unmarshal(server.InitializationOptions, &initialization)
+		servers[server.Key] = present(object{
+			"command": append([]string{server.Command}, server.Args...), "extensions": extensions, "env": server.Env, "initialization": initialization,
+		})
+	}
+	return servers
+}
+
+// skillStub is the file that makes OpenCode 1 list a skill, which it finds on disk only.
+func skillStub(listed *skill) string {
+	frontmatter, _ := json.Marshal(present(object{"name": listed.Name, "description": listed.Description})) // JSON is YAML
+	return fmt.Sprintf("---\n%s\n---\n%s%s\n", frontmatter, lateBody, inertTemplate)
+}
+
+// writeStubs keeps a set of stubs in a folder named by their content, so that hosts can share it.
+func writeStubs(parent string, stubs []string) (folder string, err error) {
+	digest := sha256.Sum256([]byte(strings.Join(stubs, "")))
+	folder = filepath.Join(parent, hex.EncodeToString(digest[:8]))
+	if isFolder(folder) {
+		return folder, nil
+	}
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	draft, err := os.MkdirTemp(parent, ".draft-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	for i, stub := range stubs {
+		dir := filepath.Join(draft, strconv.Itoa(i))
+		if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(stub), 0o600)); err != nil {
+			return "", err
+		}
+	}
+	// Another bridge may have got there first.
+	if err := os.Rename(draft, folder); err != nil && !isFolder(folder) {
+		return "", err
+	}
+	return folder, nil
+}

@@ -1,0 +1,163 @@
+// Package bridge is the long-lived child of an OpenCode host. The shim forwards
+// the host's events to it, and it makes every decision.
+package bridge
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"c4o/cmd/internal/live"
+	"c4o/cmd/internal/lsp"
+	"c4o/hooks"
+	"c4o/hooks/process"
+)
+
+// bridge serves one host instance, which is one working folder.
+type bridge struct {
+	hello
+	host      host
+	environ   []string          // the host's, with the private binary on its PATH
+	variables map[string]string // environ, by name
+	engine    *hooks.Engine
+	lsp       *lsp.Pool
+	plugins   atomic.Pointer[catalogue]
+	servers   atomic.Pointer[[]string] // every MCP server on the host, the user's too
+	shells    shellQueue
+	strays    *process.Family // what snippets left running
+	observers sync.WaitGroup  // the hooks of events that the host does not wait for
+
+	lifecycle    sync.Mutex // held to start, reload and shut down
+	ready        atomic.Bool
+	registered   [sha256.Size]byte
+	loadRecord   *live.Handle
+	versionKnown sync.Once
+
+	mu       sync.Mutex // guards the fields below and every session's state
+	sessions map[string]*session
+	news     news
+	longName map[string]string // host tool names, by the short name that the model was given
+}
+
+// Serve answers a shim until its pipe closes or ctx ends, and leaves no child behind.
+func Serve(ctx context.Context, in io.Reader, out io.Writer) {
+	b := &bridge{strays: process.NewFamily(), sessions: map[string]*session{}, longName: map[string]string{}}
+	working, cancel := context.WithCancel(ctx)
+	defer cancel()
+	conn := jsonrpc2.NewConn(working, jsonrpc2.NewPlainObjectStream(pipes{in, out}), b, jsonrpc2.SetLogger(silence{}))
+	select {
+	case <-conn.DisconnectNotify():
+	case <-ctx.Done():
+	}
+	b.shutdown(context.WithoutCancel(ctx))
+}
+
+type pipes struct {
+	io.Reader
+	io.Writer
+}
+
+func (pipes) Close() error { return nil }
+
+type silence struct{}
+
+func (silence) Printf(string, ...any) {}
+
+// Handle implements jsonrpc2.Handler. It runs on the reading goroutine, so it must not wait.
+func (b *bridge) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	var params json.RawMessage
+	if request.Params != nil {
+		params = *request.Params
+	}
+	if request.Notif {
+		var event happening
+		if json.Unmarshal(params, &event) == nil && b.ready.Load() {
+			b.observe(ctx, event)
+		}
+		return
+	}
+	go func() {
+		result, err := b.answer(ctx, conn, request.Method, params)
+		// A reply fails only when the host is gone.
+		if err != nil {
+			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: err.Error()})
+		} else {
+			_ = conn.Reply(ctx, request.ID, result)
+		}
+	}()
+}
+
+func (b *bridge) answer(ctx context.Context, conn *jsonrpc2.Conn, method string, params json.RawMessage) (result any, err error) {
+	// To the shim an error is no answer, so what is guarded is refused and other sessions go on.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal fault in %s: %v", method, fault)
+		}
+	}()
+	switch {
+	case method == "ping":
+		return nil, nil
+	case method == "start":
+		if err := json.Unmarshal(params, &b.hello); err != nil {
+			return nil, err
+		}
+		b.host = host{conn}
+		return nil, b.start(ctx)
+	case !b.ready.Load():
+		return nil, errors.New("it is not running")
+	}
+	switch method {
+	case "prompt":
+		return inSession(ctx, b, params, b.prompt)
+	case "request":
+		return inSession(ctx, b, params, b.request)
+	case "before":
+		return inSession(ctx, b, params, b.before)
+	case "permission":
+		return inSession(ctx, b, params, b.permission)
+	case "after":
+		return inSession(ctx, b, params, b.after)
+	case "stop":
+		return inSession(ctx, b, params, b.stop)
+	case "stopsEarly":
+		return inSession(ctx, b, params, b.stopsEarly)
+	case "compacting":
+		return inSession(ctx, b, params, b.compacting)
+	case "shell":
+		var event shellEvent
+		err := json.Unmarshal(params, &event)
+		return b.shell(event), err
+	case "shutdown":
+		b.shutdown(ctx)
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the shim asked for %q, which this c4o lacks; restart OpenCode", method)
+}
+
+// sessionEvent is an event that names its session.
+type sessionEvent interface{ sessionID() string }
+
+func inSession[Event sessionEvent, Reply any](ctx context.Context, b *bridge, params json.RawMessage, handle func(context.Context, *session, Event) Reply) (any, error) {
+	var event Event
+	if err := json.Unmarshal(params, &event); err != nil {
+		return nil, err
+	}
+	s, err := b.session(ctx, event.sessionID())
+	if err != nil {
+		return nil, err
+	}
+	return handle(ctx, s, event), nil
+}
+
+func (b *bridge) locked(change func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change()
+}
