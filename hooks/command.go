@@ -69,10 +69,7 @@ func optionVariable(key string) string {
 func (r *run) runCommand(ctx context.Context) reply {
 	r.handler.resolve.Do(func() { r.handler.program = r.handler.findProgram(r.engine.environ) })
 	program := r.handler.program
-	dir := r.Cwd
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		dir = r.engine.config.Project // removing the working folder must not switch the guards off
-	}
+	dir := firstFolder(r.Cwd, r.engine.config.Project, os.TempDir()) // removing a folder must not switch the guards off
 	env := slices.Concat(r.engine.environ, program.env, []string{"PWD=" + dir, "CLAUDE_CODE_SESSION_ID=" + r.SessionID})
 	if r.rules.hasEnvFile {
 		file := inFolder(r.session.envDir(), r.handler.envFileName())
@@ -93,6 +90,15 @@ func (r *run) runCommand(ctx context.Context) reply {
 		}
 	}
 	return commandReply(start(program.words))
+}
+
+func firstFolder(paths ...string) string {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			return path
+		}
+	}
+	return ""
 }
 
 func commandReply(result process.Result, err error) reply {

@@ -28,6 +28,7 @@ type Config struct {
 	SessionsDir string   // a folder per session is kept here
 	LogPath     string   // empty keeps no log
 	Services    Services
+	Logged      func(LogEntry) // if set, hears of each run as it ends, on the run's goroutine
 }
 
 // Engine runs the hooks of one project. Its methods may be called concurrently.

@@ -71,11 +71,14 @@ func (v verdict) summary() string {
 
 // log never fails a hook. Each entry is one appending write, so several processes can share the file.
 func (e *Engine) log(entry LogEntry) {
+	entry.Version, entry.PID, entry.Time = logVersion, os.Getpid(), entry.Time.UTC()
+	if e.config.Logged != nil {
+		e.config.Logged(entry)
+	}
 	path := e.config.LogPath
 	if path == "" {
 		return
 	}
-	entry.Version, entry.PID, entry.Time = logVersion, os.Getpid(), entry.Time.UTC()
 	line, _ := compactLine(entry)
 	file, err := openToAppend(path)
 	if err != nil {
