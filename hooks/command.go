@@ -105,6 +105,20 @@ func commandReply(result process.Result, err error) reply {
 	return reply{stdout: string(result.Stdout), stderr: string(result.Stderr), exit: result.ExitCode, truncated: result.Truncated, err: err}
 }
 
+// lineEndingHint names a cause that the system reports as a missing file.
+func (h *handler) lineEndingHint() string {
+	for _, word := range slices.Concat(h.program.words, h.program.direct) {
+		if info, err := os.Stat(word); err != nil || !info.Mode().IsRegular() || info.Size() > maxOutput || !strings.HasPrefix(word, h.scope.PluginRoot) {
+			continue
+		}
+		script, _ := os.ReadFile(word)
+		if first, _, _ := strings.Cut(string(script), "\n"); strings.HasPrefix(first, "#!") && strings.HasSuffix(first, "\r") {
+			return " (the script has Windows line endings; save it with LF)"
+		}
+	}
+	return ""
+}
+
 // detachIfAsked honours a first line of {"async": true}.
 func (r *run) detachIfAsked(line []byte) {
 	if !strings.Contains(string(line), `"async"`) {

@@ -57,8 +57,17 @@ func TestBrokenHookCostsOnlyItself(t *testing.T) {
 }
 
 func TestGuardHoldsAfterLongOutput(t *testing.T) {
-	if d := newRig(t, on("PreToolUse", "head -c 20000000 /dev/zero; exit 2")).fire("PreToolUse"); d.Permission != Deny {
-		t.Error(d.Notices)
+	d := newRig(t, on("PreToolUse", "head -c 20000000 /dev/zero; yes | head -c 20000000 >&2; exit 2")).fire("PreToolUse")
+	if d.Permission != Deny || len(d.Reason) > maxReason {
+		t.Error(d.Permission, d.Notices, len(d.Reason))
+	}
+}
+
+func TestWindowsLineEndingsAreNamed(t *testing.T) {
+	for _, execForm := range []bool{false, true} {
+		r := newRig(t, spec.Hook{Event: "Stop", Command: "${CLAUDE_PLUGIN_ROOT}/a.sh", ExecForm: execForm})
+		r.write(r.scope.PluginRoot+"/a.sh", "#!/bin/sh\r\nexit 0\r\n")
+		wantOne(t, r.fire("Stop").Notices, "Windows line endings")
 	}
 }
 

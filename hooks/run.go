@@ -11,7 +11,7 @@ import (
 
 // maxOutput bounds what is kept of a handler's answer. It leaves room for an
 // updatedInput that holds a large file.
-const maxOutput = 8 << 20
+const maxOutput = 4 << 20
 
 var errTimeout = errors.New("timed out")
 

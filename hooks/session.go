@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	maxContext     = 10_000 // characters; a longer text goes to a file
+	maxContext     = 10_000  // characters; a longer text goes to a file
+	maxReason      = 100_000 // a model must still be able to read the request that carries it
 	previewLength  = 2_000
 	sessionMaxIdle = 30 * 24 * time.Hour
 )
@@ -92,14 +93,14 @@ func fileName(id string) string {
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:24] }
 
 // shorten puts a long text into a file, and returns its path and its start.
-func (s *session) shorten(text string) string {
+func (s *session) shorten(text string, limit int) string {
 	length := utf8.RuneCountInString(text)
-	if length <= maxContext {
+	if length <= limit {
 		return text
 	}
 	file := inFolder(s.dir, "output-"+digest(text)+".txt")
 	if err := replaceFile(file, []byte(text)); err != nil {
-		return firstCharacters(text, maxContext) + "\n... (cut: the rest could not be saved)"
+		return firstCharacters(text, limit) + "\n... (cut: the rest could not be saved)"
 	}
 	return fmt.Sprintf("<persisted-output>\nOutput too large (%d characters). Full output saved to: %s\n\nPreview (first %d characters):\n%s\n...\n</persisted-output>",
 		length, file, previewLength, firstCharacters(text, previewLength))

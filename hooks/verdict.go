@@ -68,9 +68,9 @@ func (r *run) readStdout(v *verdict, got reply) output {
 		r.fail(v, "invalid output", "its output was ignored: it must be one valid JSON object and nothing else")
 	case text == "" || got.exit != 0:
 	case r.Event == "SessionStart":
-		v.context = append(v.context, r.Event+":"+r.Subject()+" hook success: "+r.session.shorten(text))
+		v.context = append(v.context, r.Event+":"+r.Subject()+" hook success: "+r.session.shorten(text, maxContext))
 	case r.rules.takesStdout:
-		v.context = append(v.context, r.Event+" hook success: "+r.session.shorten(text))
+		v.context = append(v.context, r.Event+" hook success: "+r.session.shorten(text, maxContext))
 	}
 	return output{}
 }
@@ -81,7 +81,7 @@ func (r *run) apply(v *verdict, out output) {
 		v.endTurn, v.stopReason = true, out.stopReason
 	}
 	if out.systemMessage != "" {
-		v.notices = append(v.notices, out.systemMessage)
+		v.notices = append(v.notices, firstCharacters(out.systemMessage, maxContext))
 	}
 	r.addContext(v, out.context)
 	if out.updatedToolOutput != nil {
@@ -104,7 +104,7 @@ func (r *run) apply(v *verdict, out output) {
 
 func (r *run) addContext(v *verdict, text string) {
 	if r.rules.takesContext && strings.TrimSpace(text) != "" {
-		v.context = append(v.context, r.name()+" hook additional context: "+r.session.shorten(text))
+		v.context = append(v.context, r.name()+" hook additional context: "+r.session.shorten(text, maxContext))
 	}
 }
 
@@ -120,6 +120,7 @@ func (r *run) replaceOutput(v *verdict, replacement any) {
 
 // block gives a handler's refusal the effect and the wording that its event has.
 func (r *run) block(v *verdict, reason string) {
+	reason = r.session.shorten(reason, maxReason)
 	switch r.rules.block {
 	case blockRefusesCall:
 		v.permission, v.block, v.reason = Deny, true, r.name()+" hook error: "+reason
@@ -156,19 +157,19 @@ func (r *run) judgeLate(got reply) (v verdict) {
 		r.fail(&v, "invalid output", "its output was ignored: "+err.Error())
 	}
 	if out.systemMessage != "" {
-		v.notices = append(v.notices, out.systemMessage)
+		v.notices = append(v.notices, firstCharacters(out.systemMessage, maxContext))
 	}
-	stderr := strings.TrimSpace(got.stderr)
+	stderr := r.session.shorten(strings.TrimSpace(got.stderr), maxReason)
 	if r.handler.AsyncRewake && got.exit == 2 {
 		label := cmp.Or(r.handler.RewakeMessage, r.name()+" hook blocking error:")
 		v.wake = true
-		v.context = []string{label + " " + cmp.Or(stderr, out.context, out.reason, strings.TrimSpace(got.stdout))}
+		v.context = []string{label + " " + r.session.shorten(cmp.Or(stderr, out.context, out.reason, strings.TrimSpace(got.stdout)), maxReason)}
 		v.notices = append(v.notices, cmp.Or(out.rewakeSummary, r.handler.RewakeSummary, r.handler.plugin+": "+r.name()+" hook feedback"))
 		return v
 	}
 	r.addContext(&v, out.context)
 	if out.systemMessage != "" && !r.handler.AsyncRewake {
-		v.context = append(v.context, r.session.shorten(out.systemMessage))
+		v.context = append(v.context, r.session.shorten(out.systemMessage, maxContext))
 	}
 	if got.exit == 2 && stderr != "" {
 		v.context = append(v.context, r.name()+" hook blocking error: ["+r.commandLine()+"]: "+stderr)
@@ -200,10 +201,10 @@ func (r *run) reportFailure(v *verdict, got reply) {
 	case isStatus:
 		r.fail(v, fmt.Sprint("HTTP ", int(status)), status.Error())
 	case got.err != nil:
-		r.fail(v, "could not run", excerpt(r.handler.withoutSecrets(got.err.Error())))
+		r.fail(v, "could not run", excerpt(r.handler.withoutSecrets(got.err.Error()))+r.handler.lineEndingHint())
 	case got.exit != 0 && got.exit != 2:
 		problem := fmt.Sprint("exit ", got.exit)
-		r.fail(v, problem, problem+": "+cmp.Or(excerpt(r.handler.withoutSecrets(got.stderr)), "no stderr output"))
+		r.fail(v, problem, problem+": "+cmp.Or(excerpt(r.handler.withoutSecrets(got.stderr)), "no stderr output")+r.handler.lineEndingHint())
 	}
 }
 

@@ -22,7 +22,6 @@ type Child struct {
 	group   group
 	family  *Family
 	mark    string
-	exited  chan struct{}
 	release sync.Once
 }
 
@@ -33,7 +32,7 @@ func Start(command Command) (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
-	child := &Child{family: command.Family, exited: make(chan struct{})}
+	child := &Child{family: command.Family}
 	child.command = &exec.Cmd{Path: path, Args: append([]string{command.Path}, command.Args...), Dir: command.Dir, Env: command.Env}
 	if child.family != nil {
 		if command.Env == nil {
@@ -73,7 +72,6 @@ func closeAll(files ...*os.File) {
 
 // Wait waits for the command itself, not for its children, and returns its exit code.
 func (c *Child) Wait() int {
-	defer close(c.exited)
 	_ = c.command.Wait() // the state says all that the error does
 	if c.command.ProcessState == nil {
 		return 1
@@ -89,14 +87,19 @@ func (c *Child) Signaled() bool { return c.command.ProcessState.ExitCode() < 0 }
 
 // Stop ends the command and everything that it started: first politely, then by force.
 func (c *Child) Stop() {
-	c.group.terminate()
-	select {
-	case <-c.exited:
-	case <-time.After(stopGrace):
-	}
-	c.release.Do(c.group.kill)
+	c.release.Do(func() {
+		askToEnd(c.group)
+		c.group.kill()
+	})
 	if c.mark != "" {
 		killMarked(c.mark)
+	}
+}
+
+func askToEnd(members group) {
+	members.terminate()
+	for deadline := time.Now().Add(stopGrace); members.alive() && time.Now().Before(deadline); {
+		time.Sleep(2 * time.Millisecond)
 	}
 }
 

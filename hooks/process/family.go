@@ -55,10 +55,7 @@ func (f *Family) adopt(survivors group) bool {
 			select {
 			case <-time.After(time.Second):
 			case <-f.closed:
-				survivors.terminate()
-				for deadline := time.Now().Add(stopGrace / 5); survivors.alive() && time.Now().Before(deadline); {
-					time.Sleep(2 * time.Millisecond)
-				}
+				askToEnd(survivors)
 				return
 			}
 		}
@@ -78,5 +75,5 @@ func (f *Family) Close() {
 	if f.runs.Load() > 0 {
 		killMarked(f.mark)
 	}
-	dismissGuardian()
+	Dismiss()
 }

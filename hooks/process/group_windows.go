@@ -71,7 +71,8 @@ func (g group) kill() {
 
 func killMarked(string) {}
 
-func dismissGuardian() {}
+// Dismiss has nothing to do on Windows.
+func Dismiss() {}
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 

@@ -97,8 +97,9 @@ func (g *guardianProcess) tell() {
 	}
 }
 
-// dismissGuardian ends the guardian if it has nothing to guard. The next command starts another.
-func dismissGuardian() {
+// Dismiss ends the shell that guards against a SIGKILL, if it has nothing to
+// guard, so that it does not trail the program's exit. The next command starts another.
+func Dismiss() {
 	guardian.mutex.Lock()
 	defer guardian.mutex.Unlock()
 	if len(guardian.groups) == 0 && openFamilies.Load() == 0 {

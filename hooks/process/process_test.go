@@ -90,6 +90,19 @@ func TestS6_CancelKillsTheTreeThoughItIgnoresTerm(t *testing.T) {
 	processtest.WaitGone(t, pids...)
 }
 
+func TestStoppedScriptMayCleanUp(t *testing.T) {
+	command := shell(t.TempDir(), `sh -c 'trap "echo x > cleaned; exit" TERM; echo $$ > pid; sleep 600 & wait'; :`)
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan struct{})
+	go func() { _, _ = process.Run(ctx, command); close(ended) }()
+	readPids(t, command.Dir, []string{"pid"})
+	cancel()
+	<-ended
+	if _, err := os.Stat(filepath.Join(command.Dir, "cleaned")); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestS6_BackgroundChildLivesUntilItsFamilyCloses(t *testing.T) {
 	script, files := forks()
 	command := shell(t.TempDir(), script+"echo done")

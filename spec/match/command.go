@@ -76,6 +76,10 @@ func coversPart(pattern string, part Part) bool {
 	if strings.Contains(part.Words[0], "../") && !strings.Contains(pattern, "../") {
 		return false
 	}
+	// With -v these builtins set a variable, or run what stands in a subscript.
+	if slices.Contains([]string{"printf", "test", "["}, part.Words[0]) && slices.Contains(part.Words, "-v") && !strings.Contains(pattern, "-v") {
+		return false
+	}
 	// An assignment such as PATH=... changes what runs, so the rule must spell it out.
 	if len(part.Assigns) > 0 && !strings.HasPrefix(pattern, strings.Join(part.Assigns, " ")+" ") {
 		return false

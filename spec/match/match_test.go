@@ -41,7 +41,7 @@ func bash(command string) map[string]any { return map[string]any{"command": comm
 func TestS1_GrantsCoversEveryPart(t *testing.T) {
 	var rules []Rule
 	for _, text := range []string{"Bash(git status:*)", "Bash(echo *)", "Bash(/my plugin/run.sh:*)", `Bash("/q/a b.sh" *)`,
-		"Bash(scripts/*)", "Bash(rm a.txt)", "Bash(CI=1 npm test)", "Bash(date > now)", "Bash(* --version)", "Read"} {
+		"Bash(scripts/*)", "Bash(rm a.txt)", "Bash(CI=1 npm test)", "Bash(date > now)", "Bash(* --version)", "Bash(test:*)", "Read"} {
 		rules = append(rules, ParseRule(text))
 	}
 	for want, commands := range map[bool][]string{
@@ -57,7 +57,7 @@ func TestS1_GrantsCoversEveryPart(t *testing.T) {
 			"PATH=/x git status", "PATH=/x; git status", "export PATH=/x; git status", "for PATH in /x; do git status; done",
 			"LD_PRELOAD=x node --version", "echo $((x))", "echo ${a[x]}", "echo ${!x}", "echo ${x@P}", "echo ${PATH:=x}",
 			"echo a < /dev/tcp/localhost/1", "scripts/../../bin/rm x", "rm a.txt b.txt", "rm a.txt $X", `echo "open`,
-			"git() { rm x; }; git status", "[[ -v x ]]", "git status-all",
+			"git() { rm x; }; git status", "[[ -v x ]]", "git status-all", "test -v 'a[$(rm x)]'",
 		},
 	} {
 		for _, command := range commands {

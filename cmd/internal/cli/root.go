@@ -11,6 +11,7 @@ import (
 
 	"c4o/cmd/internal/paths"
 	"c4o/cmd/internal/terminal"
+	"c4o/hooks/process"
 	"c4o/cmd/internal/version"
 )
 
@@ -33,6 +34,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Run executes one command line and returns its exit code.
 func Run(ctx context.Context, streams terminal.Streams, args []string) int {
+	defer process.Dismiss()
 	application := &app{Streams: streams}
 	parsed := false
 	root := newRoot(application, &parsed)
