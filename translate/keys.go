@@ -121,5 +121,5 @@ func (t *translator) checkKeys(table keyTable, keys spec.Keys) {
 }
 
 func isMetadata(key string) bool {
-	return slices.Contains(metadataKeys, key) || strings.IndexAny(key, "$_/") == 0 || strings.HasPrefix(key, "x-")
+	return slices.Contains(metadataKeys, key) || strings.IndexAny(key, "$_/") == 0
 }

@@ -161,7 +161,7 @@ func (s *scope) record(record state.Marketplace) {
 // declared keeps the spelling that c4o.json has for a source.
 func (s *scope) declared(record state.Marketplace) string {
 	written := s.files.Marketplaces[record.Name]
-	if origin, err := declaredOrigin(written, s.Root); err == nil && origin.SamePlace(record.Origin) && origin.Ref == record.Origin.Ref {
+	if origin, err := DeclaredOrigin(written, s.Root); err == nil && origin.SamePlace(record.Origin) && origin.Ref == record.Origin.Ref {
 		return written
 	}
 	return declare(record.Origin, s.Root)
@@ -179,7 +179,7 @@ func (s *scope) refuseSecondSource(record state.Marketplace) error {
 	if s.files == nil || s.files.Marketplaces[record.Name] == "" {
 		return nil
 	}
-	if origin, err := declaredOrigin(s.files.Marketplaces[record.Name], s.Root); err != nil || !origin.SamePlace(record.Origin) {
+	if origin, err := DeclaredOrigin(s.files.Marketplaces[record.Name], s.Root); err != nil || !origin.SamePlace(record.Origin) {
 		return refuse(cmp.Or(origin.String(), s.files.Marketplaces[record.Name]), "edit "+project.ManifestName)
 	}
 	return nil
@@ -189,7 +189,7 @@ func (s *scope) refuseSecondSource(record state.Marketplace) error {
 func (s *scope) lookup(name string) (state.Marketplace, error) {
 	known := s.Marketplace(name)
 	if s.files != nil && s.files.Marketplaces[name] != "" && (known == nil || known.Declared != s.files.Marketplaces[name]) {
-		origin, err := declaredOrigin(s.files.Marketplaces[name], s.Root)
+		origin, err := DeclaredOrigin(s.files.Marketplaces[name], s.Root)
 		if err != nil {
 			return state.Marketplace{}, fmt.Errorf("%s, marketplace %q: %w", filepath.Join(s.Root, project.ManifestName), name, err)
 		}

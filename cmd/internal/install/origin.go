@@ -111,8 +111,8 @@ func nearestFolder(missing string) string {
 	return "; check the path"
 }
 
-// declaredOrigin reads a source of the c4o.json at root.
-func declaredOrigin(text, root string) (state.Origin, error) {
+// DeclaredOrigin reads a source of the c4o.json at root.
+func DeclaredOrigin(text, root string) (state.Origin, error) {
 	if text == builtinSource {
 		return builtinOrigin, nil
 	}

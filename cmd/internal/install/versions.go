@@ -9,6 +9,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/state"
 	"c4o/cmd/internal/store"
 	"c4o/spec"
@@ -106,21 +107,28 @@ func asVersion(version *semver.Version) func(*candidate, error) (*candidate, err
 
 // refetch brings back the exact files of a receipt.
 func (r *run) refetch(origin state.Origin, receipt *state.Plugin) (*store.Tree, error) {
-	source := receipt.Source
-	if source.Kind == spec.SourceRelative {
-		source = spec.Source{Kind: spec.SourceGit, URL: repositoryOf(origin), SHA: receipt.Commit}
-		if source.URL == "" || source.SHA == "" {
-			return nil, fmt.Errorf("there is no commit of %s to fetch it from; run 'c4o update %s'", origin, receipt.EntryName)
-		}
-	}
-	fetched, err := r.fetch(source)
-	tree := fetched.Tree
-	if err == nil && receipt.Source.Kind == spec.SourceRelative {
-		tree, err = store.Read(tree, receipt.Source.Path)
-	}
+	tree, err := FetchPinned(r.fetch, origin, receipt)
 	if err == nil && tree.Hash() != receipt.Hash {
-		return nil, fmt.Errorf("%s now gives other content (%s) than was locked (%s); if you trust the change, run 'c4o update %s'",
-			describeSource(source), tree.Hash(), receipt.Hash, receipt.EntryName)
+		return nil, fmt.Errorf("the source of %s now gives other content (%s) than was locked (%s); if you trust the change, run 'c4o update %s'",
+			receipt.ID(), tree.Hash(), receipt.Hash, receipt.EntryName)
 	}
 	return tree, err
+}
+
+// FetchPinned gets a plugin's files from the commit or version that its receipt
+// pins. The caller compares their hash.
+func FetchPinned(get func(spec.Source) (fetch.Result, error), origin state.Origin, receipt *state.Plugin) (*store.Tree, error) {
+	if receipt.Source.Kind != spec.SourceRelative {
+		fetched, err := get(receipt.Source)
+		return fetched.Tree, err
+	}
+	source := spec.Source{Kind: spec.SourceGit, URL: repositoryOf(origin), SHA: receipt.Commit}
+	if source.URL == "" || source.SHA == "" {
+		return nil, fmt.Errorf("there is no commit of %s to fetch it from; run 'c4o update %s'", origin, receipt.EntryName)
+	}
+	fetched, err := get(source)
+	if err != nil {
+		return nil, err
+	}
+	return store.Read(fetched.Tree, receipt.Source.Path)
 }

@@ -1,0 +1,127 @@
+package check
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"c4o/cmd/internal/generate"
+	"c4o/cmd/internal/hostdir"
+	"c4o/cmd/internal/paths"
+	"c4o/cmd/internal/settings"
+	"c4o/cmd/internal/state"
+	"c4o/cmd/internal/store"
+	"c4o/spec"
+	"c4o/translate"
+)
+
+// Installation checks the user's enabled plugins, their stored copies, the generated config and the shim.
+func Installation(p paths.Paths, options Options) (*Report, error) {
+	installed, err := state.Read(p)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := settings.Load(p)
+	if err != nil {
+		return nil, err
+	}
+	general, err := generated(p, installed.User)
+	if err != nil {
+		return nil, err
+	}
+	scope := installed.User
+	enabled := slices.DeleteFunc(slices.Clone(scope.Plugins), func(plugin state.Plugin) bool { return !plugin.Enabled })
+	results := make([]result, len(enabled))
+	generate.Parallel(len(results), func(i int) { results[i] = installedPlugin(p, scope, &enabled[i], chosen.Translation()) })
+	if len(scope.Plugins) > 0 {
+		general = append(general, shim(p)...)
+	}
+	return newReport(general, results, options.Host), nil
+}
+
+func installedPlugin(p paths.Paths, scope *state.Scope, plugin *state.Plugin, chosen translate.Settings) result {
+	origin := scope.Marketplace(plugin.Marketplace).Origin
+	var damage []Finding
+	if !plugin.InPlace() && origin.Kind != state.Builtin {
+		damage = storedDamage(store.Open(p), plugin)
+	}
+	loaded, err := generate.Read(p, scope, plugin, chosen)
+	if err != nil {
+		if len(damage) == 0 {
+			damage = append(damage, aboutFile(plugin.Name, translate.CodeInstallationDamaged, generate.Identify(p, scope, plugin).Root, "%s is not loaded: %v", plugin.Name, err))
+		}
+		return result{Plugin{Name: plugin.Name, Version: plugin.Version}, damage}
+	}
+	own := &place{files: os.DirFS(loaded.Plugin.Root), dir: loaded.Plugin.Root}
+	// Only a folder's marketplace.json is at hand; the entry of any other was recorded without its lines.
+	marketplace := &place{files: noFiles{}}
+	if plugin.InPlace() {
+		marketplace = &place{files: os.DirFS(origin.Location), dir: origin.Location}
+	}
+	judged := judge(plugin.Name, loaded, own, marketplace)
+	judged.findings = append(judged.findings, damage...)
+	return judged
+}
+
+type noFiles struct{}
+
+func (noFiles) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }
+
+// aboutFile is a finding about one of c4o's own files.
+func aboutFile(plugin string, code spec.Code, file, format string, args ...any) Finding {
+	folder := place{dir: filepath.Dir(file), prefix: filepath.ToSlash(filepath.Dir(file))}
+	return folder.report(plugin, code, spec.Position{File: filepath.Base(file)}, format, args...)
+}
+
+func storedDamage(trees store.Store, plugin *state.Plugin) (findings []Finding) {
+	root := trees.Root(plugin.Hash)
+	damage, err := trees.Verify(plugin.Hash)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []Finding{aboutFile(plugin.Name, translate.CodeInstallationDamaged, root, "the stored copy of %s is gone", plugin.Name)}
+	} else if err != nil {
+		return []Finding{aboutFile(plugin.Name, translate.CodeInstallationDamaged, root, "the stored copy of %s cannot be verified: %v", plugin.Name, err)}
+	}
+	for _, file := range damage {
+		findings = append(findings, aboutFile(plugin.Name, translate.CodeInstallationDamaged, filepath.Join(root, file.Path),
+			"%s in the stored copy of %s is %s", file.Path, plugin.Name, file.State))
+	}
+	return findings
+}
+
+// generated compares a scope's config with the one that would be generated now.
+func generated(p paths.Paths, scope *state.Scope) ([]Finding, error) {
+	chosen, err := settings.Load(p)
+	if err != nil {
+		return nil, err
+	}
+	config := generate.ConfigFile(p, scope.Root)
+	files, edits, err := generate.Files(p, scope, nil, chosen.Translation())
+	if err != nil || !slices.ContainsFunc(files, func(file generate.File) bool { return file.Path == config }) {
+		return nil, err
+	}
+	switch info, err := os.Stat(config); {
+	case len(edits) > 0:
+		return []Finding{aboutFile("", translate.CodeInstallationDamaged, config, "the generated config has been edited")}, nil
+	case err == nil && info.Size() > 0:
+		return []Finding{aboutFile("", translate.CodeInstallationStale, config, "the generated config is behind the plugins or the settings; OpenCode renews it when it next starts")}, nil
+	case scope.Root != "":
+		return nil, nil // a new worktree has none until OpenCode first starts there
+	}
+	return []Finding{aboutFile("", translate.CodeInstallationDamaged, config, "the generated config is missing")}, nil
+}
+
+func shim(p paths.Paths) []Finding {
+	switch found, err := hostdir.Shim(p); {
+	case err != nil:
+		return []Finding{aboutFile("", translate.CodeInstallationDamaged, p.Shim(), "the shim cannot be read: %v", err)}
+	case found == hostdir.ShimMissing:
+		return []Finding{aboutFile("", translate.CodeInstallationDamaged, p.Shim(), "the shim is missing, so OpenCode loads none of the plugins")}
+	case found == hostdir.ShimEdited:
+		return []Finding{aboutFile("", translate.CodeInstallationDamaged, p.Shim(), "the shim has been edited")}
+	case found == hostdir.ShimStale:
+		return []Finding{aboutFile("", translate.CodeInstallationStale, p.Shim(), "the shim was written by another version of c4o")}
+	}
+	return nil
+}

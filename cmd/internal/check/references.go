@@ -1,0 +1,166 @@
+package check
+
+import (
+	"net/url"
+	"path"
+	"strings"
+	"unicode"
+
+	"c4o/spec"
+	"c4o/translate"
+	"c4o/vars"
+)
+
+// body is the text of a skill, command or agent.
+type body struct {
+	text     string
+	at       spec.Position
+	skillDir string // "" for a command or an agent
+	snippets []vars.Span
+}
+
+func (b body) position(offset, length int) spec.Position {
+	at := b.at
+	if path.Ext(at.File) == ".json" {
+		return at // inside a JSON string, lines are not the file's
+	}
+	before := b.text[:offset]
+	at.Line += strings.Count(before, "\n")
+	if lineStart := strings.LastIndexByte(before, '\n'); lineStart >= 0 {
+		at.Column = offset - lineStart
+	} else {
+		at.Column += offset
+	}
+	at.Length = length
+	return at
+}
+
+func (b body) inSnippet(offset int) bool {
+	for _, span := range b.snippets {
+		if span.Start <= offset && offset < span.End {
+			return true
+		}
+	}
+	return false
+}
+
+// fence returns the language of the code block around an offset, and whether there is one.
+func (b body) fence(offset int) (language string, inside bool) {
+	opening := ""
+	for line := range strings.Lines(b.text[:offset]) {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
+			continue
+		}
+		info := strings.TrimLeft(line, line[:1])
+		if marks := line[:len(line)-len(info)]; opening == "" {
+			opening, language = marks, strings.TrimSpace(info)
+		} else if info == "" && strings.HasPrefix(marks, opening) {
+			opening = ""
+		}
+	}
+	return language, opening != ""
+}
+
+func (in *inspector) skill(skill *spec.Skill) {
+	b := body{text: skill.Body, at: skill.BodyAt, snippets: vars.FindSnippets(skill.Body)}
+	if !skill.IsCommand {
+		b.skillDir = path.Dir(skill.File)
+		in.links(b)
+		if skill.Description == "" && skill.WhenToUse == "" && !skill.DisableModelInvocation {
+			in.report(translate.CodeUnlistedSkill, spec.Position{File: skill.File}, "the skill has no description, so the model is not told of it")
+		}
+	}
+	in.placeholders(b)
+	for _, span := range b.snippets {
+		script := span.Script
+		if b.skillDir != "" {
+			script = strings.ReplaceAll(script, skillVariable, rootVariable+"/"+b.skillDir)
+		}
+		// A snippet in a code block may be an example. Translation reports those that do not parse.
+		if _, quoted := b.fence(span.Start); !quoted {
+			_ = in.shell(script, b.position(span.Start, 1))
+		}
+	}
+}
+
+// placeholders follows each path that starts at the plugin's root or the skill's folder.
+func (in *inspector) placeholders(b body) {
+	seen := map[string]bool{}
+	for variable, base := range map[string]string{rootVariable: ".", skillVariable: b.skillDir} {
+		for offset := 0; base != ""; {
+			next := strings.Index(b.text[offset:], variable+"/")
+			if next < 0 {
+				break
+			}
+			start := offset + next
+			offset = start + len(variable) + 1
+			written, certain := leadingPath(b.text[offset:])
+			file := path.Join(base, written)
+			if certain && !seen[file] && !b.inSnippet(start) && !in.exists(file) && !in.startsAName(file) && !b.isExample(start) {
+				seen[file] = true
+				in.reportMissing(translate.CodeMissingFile, b.position(start, offset+len(written)-start), file, "")
+			}
+		}
+	}
+}
+
+// startsAName reports whether file is only the first word of a name with spaces.
+func (in *inspector) startsAName(file string) bool {
+	for _, name := range in.names(path.Dir(file)) {
+		if strings.HasPrefix(name, path.Base(file)+" ") {
+			return true
+		}
+	}
+	return false
+}
+
+// isExample reports a place in a code block that shows a file rather than a command to run.
+func (b body) isExample(offset int) bool {
+	language, inside := b.fence(offset)
+	return inside && language != "" && language != "bash" && language != "sh" && language != "shell"
+}
+
+// leadingPath returns the path that text starts with. It is not certain if it goes
+// on into a pattern or a blank to fill in.
+func leadingPath(text string) (written string, certain bool) {
+	end := strings.IndexFunc(text, func(char rune) bool {
+		return !unicode.IsLetter(char) && !unicode.IsDigit(char) && !strings.ContainsRune("/._-@+", char)
+	})
+	if end < 0 {
+		end = len(text)
+	}
+	written = text[:end]
+	open := strings.IndexAny(text[end:], "*?[{<$%…") == 0 && !strings.HasPrefix(text[end:], "** ") || strings.Contains(written, "...") || strings.Contains(written, "path/to/")
+	return strings.TrimRight(written, "."), !open
+}
+
+// links follows the relative Markdown links of a skill, which the model reads from the skill's folder.
+func (in *inspector) links(b body) {
+	seen := map[string]bool{}
+	for offset := 0; ; {
+		next := strings.Index(b.text[offset:], "](")
+		if next < 0 {
+			return
+		}
+		offset += next + len("](")
+		length := strings.IndexAny(b.text[offset:], ")#? \n")
+		if length < 0 {
+			return
+		}
+		target, err := url.PathUnescape(b.text[offset : offset+length])
+		if err != nil || path.Ext(target) == "" || strings.ContainsAny(target, ":$<{[(*") || target[0] == '/' || strings.Contains(target, "...") {
+			continue
+		}
+		if file := path.Join(b.skillDir, target); !seen[file] && !in.exists(file) && !b.inCode(offset) {
+			seen[file] = true
+			in.reportMissing(translate.CodeMissingFile, b.position(offset, length), file, "")
+		}
+	}
+}
+
+func (b body) inCode(offset int) bool {
+	line := b.text[strings.LastIndexByte(b.text[:offset], '\n')+1 : offset]
+	_, fenced := b.fence(offset)
+	return fenced || strings.Count(line, "`")%2 == 1
+}
