@@ -18,6 +18,8 @@ const (
 	// without a version is often only the syntax pass, and gets the longer one.
 	shortPause = 100 * time.Millisecond
 	longPause  = 750 * time.Millisecond
+	// A server that sends such rounds may say nothing of a file that stays clean.
+	silence = 1500 * time.Millisecond
 
 	maxPerFile = 10
 	maxFiles   = 5
@@ -107,6 +109,8 @@ func (b *board) await(ctx context.Context, path string) {
 		changed := b.changed
 		if file := b.file(path); !file.waiting {
 			paused = time.After(file.pause)
+		} else if file.pause == longPause {
+			paused = time.After(silence)
 		}
 		b.mutex.Unlock()
 		select {
