@@ -11,8 +11,8 @@ import (
 
 	"c4o/cmd/internal/paths"
 	"c4o/cmd/internal/terminal"
-	"c4o/hooks/process"
 	"c4o/cmd/internal/version"
+	"c4o/hooks/process"
 )
 
 // app is what every verb is given.
