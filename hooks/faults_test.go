@@ -112,6 +112,8 @@ func TestNoticeAndLogHoldNoSecret(t *testing.T) {
 	r.scope.Options = vars.Options{"key": {Value: "hunter2", Set: true, Sensitive: true}}
 	r.restart(on("PreToolUse", "KEY=literal echo ${user_config.key} literal >&2; exit 1"))
 	wantOne(t, r.fire("PreToolUse").Notices, "exit 1: [sensitive option 'key']")
+	r.restart(on("Stop", `sh -c "${CLAUDE_PLUGIN_ROOT}/a.sh --token=literal"`))
+	wantOne(t, r.fire("Stop").Notices, "hook (a.sh) failed")
 	logged, err := os.ReadFile(r.config.LogPath)
 	for _, secret := range []string{"hunter2", "literal", "ls && pwd"} {
 		if err != nil || strings.Contains(string(logged), secret) {

@@ -99,7 +99,8 @@ func scriptName(hook spec.Hook) string {
 	for _, part := range parts {
 		for _, word := range part.Words {
 			if name == "" || strings.HasPrefix(strings.TrimLeft(word, "${"), vars.PluginRootName) {
-				name = path.Base(word)
+				file, _, _ := strings.Cut(word, " ") // the word may be a whole script, for "sh -c"
+				name = path.Base(file)
 			}
 		}
 	}

@@ -68,6 +68,7 @@ func (a *app) readPayload(event string) (payload hooks.Input, err error) {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
 	}
+	payload.ToolName = strings.TrimSpace(payload.ToolName)
 	if err == nil && hooks.SubjectField(event) == "tool_name" && payload.ToolName == "" {
 		err = errors.New("it has no tool_name")
 	}
@@ -143,12 +144,14 @@ func (a *app) runHooks(ctx context.Context, payload hooks.Input, trace bool) (er
 	if payload.TranscriptPath == "" && engine.Wants(payload.SessionID, payload.Event, payload.Subject()) {
 		hooks.OpenTranscript(engine.TranscriptPath(payload.SessionID), payload.SessionID, project)
 	}
-	if err := report.decided(engine.Run(ctx, payload)); err != nil {
-		return err
+	decision := engine.Run(ctx, payload)
+	if ctx.Err() != nil {
+		return errors.New("interrupted before the hooks had decided")
 	}
+	err = report.decided(decision)
 	engine.Wait()
 	report.finished()
-	return ctx.Err()
+	return err
 }
 
 // trialReport prints for handlers that end in parallel.
