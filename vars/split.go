@@ -23,7 +23,7 @@ func SplitArguments(text string) []string {
 }
 
 func firstWord(text string) (word, rest string) {
-	isJSON := text[0] == '{' || text[0] == '['
+	isJSON := false // after a bracket, quotes are kept
 	var out strings.Builder
 	for at := 0; at < len(text); at++ {
 		switch c := text[at]; {
@@ -47,6 +47,7 @@ func firstWord(text string) (word, rest string) {
 			}
 			at += length - 1
 		default:
+			isJSON = isJSON || c == '{' || c == '['
 			out.WriteByte(c)
 		}
 	}
