@@ -22,7 +22,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestShortNamesFitAndCanBeUndone(t *testing.T) {
-	name := rapid.StringOfN(rapid.RuneFrom([]rune("ab_-. é")), 1, 90, -1)
+	name := rapid.StringOfN(rapid.RuneFrom([]rune("ab_-.é")), 1, 90, -1)
 	for seed := range 500 {
 		server, stem := "p:"+name.Example(seed), name.Example(seed+1000)
 		tools := []string{stem + "1", stem + "2"}

@@ -25,7 +25,7 @@ var longTool = strings.Repeat("very_long_", 8) + "name"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == serveArgument {
-		_ = newServer().Run(context.Background(), &sdk.StdioTransport{})
+		_ = newServer(nil).Run(context.Background(), &sdk.StdioTransport{})
 		return
 	}
 	os.Exit(m.Run())
@@ -35,7 +35,8 @@ type echoInput struct {
 	Text string `json:"text,omitempty"`
 }
 
-func newServer() *sdk.Server {
+// newServer has a tool "hang" that lasts until it is cancelled or over is closed.
+func newServer(over <-chan struct{}) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "test", Version: "1"}, nil)
 	add := func(name string, answer func(context.Context, *sdk.CallToolRequest, string) (string, error)) {
 		sdk.AddTool(server, &sdk.Tool{Name: name}, func(ctx context.Context, request *sdk.CallToolRequest, in echoInput) (*sdk.CallToolResult, any, error) {
@@ -56,7 +57,10 @@ func newServer() *sdk.Server {
 	})
 	add("fail", func(context.Context, *sdk.CallToolRequest, string) (string, error) { return "", errors.New("as asked") })
 	add("hang", func(ctx context.Context, _ *sdk.CallToolRequest, _ string) (string, error) {
-		<-ctx.Done()
+		select {
+		case <-ctx.Done():
+		case <-over:
+		}
 		return "", ctx.Err()
 	})
 	return server
@@ -64,7 +68,7 @@ func newServer() *sdk.Server {
 
 // serve starts a real server on loopback. Requests that admit refuses get 401.
 func serve(t *testing.T, transport string, admit func(*http.Request) bool) (Server, *httptest.Server) {
-	server := newServer()
+	server := newServer(t.Context().Done())
 	pick := func(*http.Request) *sdk.Server { return server }
 	var handler http.Handler = sdk.NewStreamableHTTPHandler(pick, nil)
 	if transport == SSE {
@@ -98,7 +102,7 @@ func relay(t *testing.T, server Server, options *sdk.ClientOptions) (*sdk.Client
 	fromRelay, out := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
-		ended <- Relay(context.Background(), Relayed(server, "c4o").Env[RelayVariable], in, out, io.Discard)
+		ended <- Relay(context.Background(), Relayed(server, "c4o").Env[RelayVariable], in, out, io.Discard, func(string, string) {})
 		out.Close()
 	}()
 	t.Cleanup(func() {
@@ -208,7 +212,7 @@ func TestRelayNamesTheCauseAndNoSecret(t *testing.T) {
 		}
 	}
 	missing := Relayed(Server{Name: "p:s", Transport: Stdio, Command: "no-such-program"}, "c4o")
-	if err := Relay(t.Context(), missing.Env[RelayVariable], strings.NewReader(""), io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), "no-such-program") {
+	if err := Relay(t.Context(), missing.Env[RelayVariable], strings.NewReader(""), io.Discard, io.Discard, nil); err == nil || !strings.Contains(err.Error(), "no-such-program") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -228,7 +232,7 @@ func TestHeadersGoToNoOtherOrigin(t *testing.T) {
 func TestS6_RelayEndsAServerThatIgnoresTheEndOfItsInput(t *testing.T) {
 	stubborn := Relayed(Server{Transport: Stdio, Command: "sh", Args: []string{"-c", "echo ready; exec sleep 600"}}, "c4o")
 	var out strings.Builder
-	if err := Relay(t.Context(), stubborn.Env[RelayVariable], strings.NewReader(""), &out, io.Discard); err != nil || out.String() != "ready\n" {
+	if err := Relay(t.Context(), stubborn.Env[RelayVariable], strings.NewReader(""), &out, io.Discard, func(string, string) {}); err != nil || out.String() != "ready\n" {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 }

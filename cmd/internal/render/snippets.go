@@ -29,6 +29,9 @@ const (
 // run runs the snippets side by side and returns each piece's output.
 func (r Request) run(ctx context.Context, pieces []vars.Piece) ([]string, error) {
 	outputs, failures := make([]string, len(pieces)), make([]error, len(pieces))
+	if len(pieces) > 1 && r.Scope.PluginData != "" {
+		_ = os.MkdirAll(r.Scope.PluginData, 0o700) // a snippet that needs it will say so
+	}
 	var group errgroup.Group
 	group.SetLimit(concurrentSnippets)
 	for i, piece := range pieces {
