@@ -8,10 +8,10 @@ import (
 )
 
 // useExample goes through each component of the installed example plugin.
-func useExample(t *testing.T, w *World) {
+func useExample(t *testing.T, w *World, root string) {
 	w.Write(Files{"draft.txt": "unsaved work"})
 	w.Sh("git add draft.txt")
-	rules := filepath.Join(installed(t, w)["git-kit"].Root, "skills/commit-message/rules.md")
+	rules := filepath.Join(root, "skills/commit-message/rules.md")
 	turn := w.Session().Type("/git-kit:status",
 		Skill("git-kit:commit-message", ""), Read(rules), Bash("git reset --hard"), Bash("git push --force"), Bash("git push --force-with-lease"),
 		Agent("git-kit:reviewer", "review the draft", Read("draft.txt"), Write("draft.txt", "")))
@@ -30,6 +30,6 @@ func TestExampleMarketplaceWorks(t *testing.T) {
 		example := filepath.Join(Checkout(t), "docs/example")
 		w.C4O("check", "--strict", example)
 		Contains(t, w.C4O("install", example, "--yes"), "/git-kit:status")
-		useExample(t, w)
+		useExample(t, w, filepath.Join(example, "git-kit"))
 	})
 }

@@ -195,10 +195,10 @@ type listing struct {
 	MCPServers []string
 }
 
-func installed(t testing.TB, w *World) map[string]listing {
+func installed(t testing.TB, w *World, c4o string) map[string]listing {
 	t.Helper()
 	var all []listing
-	if err := json.Unmarshal([]byte(w.C4O("list", "--json")), &all); err != nil {
+	if err := json.Unmarshal([]byte(w.Exec(c4o, "list", "--json")), &all); err != nil {
 		t.Fatal(err)
 	}
 	byName := map[string]listing{}

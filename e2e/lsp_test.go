@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,12 +17,7 @@ const (
 // withGopls puts gopls on the PATH of a world that is alone, and makes the project a Go module.
 func withGopls(t *testing.T, w *World) {
 	w.Setenv("PATH", Gopls(t)+string(os.PathListSeparator)+w.Getenv("PATH"))
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	w.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
-	w.Setenv("GOPROXY", "off")
+	w.ShareGoCaches()
 	w.Write(Files{"go.mod": "module example\n\ngo 1.21\n", "main.go": soundGo})
 }
 

@@ -88,7 +88,7 @@ func TestPublicInventoryIsListed(t *testing.T) {
 			OnBoth(t, func(t *testing.T, w *World) {
 				market := withoutServers(t, w, source)
 				w.C4O(slices.Concat([]string{"install", market, "--yes"}, localEntries(t, market))...)
-				for _, plugin := range installed(t, w) {
+				for _, plugin := range installed(t, w, Binary(t)) {
 					if len(plugin.MCPServers) > 0 {
 						t.Fatalf("%s would start %q", plugin.Name, plugin.MCPServers)
 					}

@@ -97,9 +97,10 @@ func Binary(t testing.TB) string {
 }
 
 // Checkout returns the root of the repository.
-func Checkout(t testing.TB) string {
-	t.Helper()
-	out, err := exec.Command("go", "env", "GOMOD").Output()
+func Checkout(t testing.TB) string { return filepath.Dir(goEnv(t, "GOMOD")) }
+
+func goEnv(t testing.TB, name string) string {
+	out, err := exec.Command("go", "env", name).Output()
 	must(t, err)
-	return filepath.Dir(strings.TrimSpace(string(out)))
+	return strings.TrimSpace(string(out))
 }

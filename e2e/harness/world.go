@@ -97,6 +97,15 @@ func (w *World) Setenv(name, value string) {
 	w.machine.env[name] = value
 }
 
+// ShareGoCaches lets the go command work offline in a world made by Alone.
+func (w *World) ShareGoCaches() {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
+		w.Setenv(name, goEnv(w.t, name))
+	}
+	w.Setenv("GOPROXY", "off")
+	w.Setenv("CGO_ENABLED", "0")
+}
+
 // Getenv returns a variable of the world's environment.
 func (w *World) Getenv(name string) string { return w.machine.env[name] }
 
