@@ -53,7 +53,8 @@ func (s programSearch) all() {
 	for _, server := range s.plugin.LSPServers {
 		s.program(Problem, "the language server "+server.Key, server.Command)
 	}
-	if program := fetch.PendingInstaller(s.plugin.Root); program != "" {
+	// In a plugin that runs nothing, a package.json is its author's own business.
+	if program := fetch.PendingInstaller(s.plugin.Root); program != "" && len(hooks)+len(s.plugin.MCPServers)+len(s.plugin.Executables) > 0 {
 		s.found.add(Warning, fmt.Sprintf("Run '%s' in %s.", program, s.plugin.Root), "its Node dependencies are not installed")
 	}
 }

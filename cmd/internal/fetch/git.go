@@ -84,12 +84,11 @@ var fetchArgs = []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodul
 // fetchCommit brings one commit. With treesOnly, a server that can leaves out the
 // files' contents, so that a plugin in a large repository costs only its own size.
 func (r *repository) fetchCommit(ctx context.Context, source spec.Source, treesOnly bool) (commit string, lacksFiles bool, err error) {
+	if commit := r.borrowCommit(ctx, source); commit != "" {
+		return commit, false, nil
+	}
 	wanted := cmp.Or(strings.ToLower(source.SHA), source.Ref, "HEAD")
 	args := append(slices.Clone(fetchArgs), "--depth=1")
-	if isLocalRepository(r.url) {
-		// Compressing for a pipe on the same machine would take most of the time.
-		args = append(args, "--upload-pack=git -c pack.window=0 -c pack.compression=0 upload-pack")
-	}
 	if treesOnly {
 		args = append(args, "--filter=blob:none")
 	}
@@ -112,13 +111,18 @@ func (r *repository) fetchCommit(ctx context.Context, source spec.Source, treesO
 	if err != nil {
 		return "", false, withNextStep(err)
 	}
-	commit, err = r.local(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
-	commit = strings.TrimSpace(commit)
+	commit = r.commitOf(ctx, revision)
 	// A branch can be named like a commit, and must not stand in for it.
-	if err != nil || (len(source.SHA) < commitDigits && !strings.HasPrefix(commit, strings.ToLower(source.SHA))) {
+	if commit == "" || (len(source.SHA) < commitDigits && !strings.HasPrefix(commit, strings.ToLower(source.SHA))) {
 		return "", false, fmt.Errorf("it has no commit %s; the history may have been rewritten, so update the plugin or its marketplace", wanted)
 	}
 	return commit, lacksFiles, nil
+}
+
+// commitOf returns "" if the revision is not here, or is no commit.
+func (r *repository) commitOf(ctx context.Context, revision string) string {
+	commit, _ := r.local(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
+	return strings.TrimSpace(commit)
 }
 
 func withNextStep(err error) error {

@@ -120,6 +120,8 @@ func (r repo) serve(t *testing.T, admit func(*http.Request) bool) string {
 	return server.URL + "/.git"
 }
 
+func admitAll(*http.Request) bool { return true }
+
 func fetchGit(source spec.Source) (Result, error) {
 	source.Kind = spec.SourceGit
 	return Fetcher{}.Source(context.Background(), source)
@@ -132,16 +134,20 @@ func TestGitFindsRefsAndCommits(t *testing.T) {
 	r.git("tag", "-am", "release", "p--v1.0.0")
 	r.git("tag", "other--v2.0.0")
 	r.git("branch", "feature/é")
+	r.git("branch", "a/main") // it ends like the branch that is asked for
 	last := r.commit(files{"f": "3"})
 	r.git("update-server-info")
 	plain := httptest.NewServer(http.FileServer(http.Dir(r)))
 	defer plain.Close()
+	smart := r.serve(t, admitAll)
 	content := map[string]string{first: "1", second: "2", last: "3"}
 	for _, protocol := range []string{"2", "0"} { // the old one hands out no commit that is not a branch's tip
 		files{".gitconfig": "[protocol]\nversion=" + protocol}.write(home)
 		for source, want := range map[spec.Source]string{
 			{URL: r.url()}: last, {URL: string(r)}: last, {URL: r.url(), Ref: "p--v1.0.0"}: second, {URL: r.url(), Ref: "feature/é"}: second,
 			{URL: r.url(), Ref: "main", SHA: first}: first, {URL: r.url(), SHA: strings.ToUpper(first[:9])}: first, {URL: r.url(), Ref: first[:9]}: first,
+			{URL: r.url(), SHA: strings.ToUpper(first)}: first, {URL: strings.ReplaceAll(r.url(), " ", "%20"), Ref: "refs/heads/main"}: last,
+			{URL: smart}: last, {URL: smart, Ref: "p--v1.0.0"}: second, {URL: smart, SHA: first}: first,
 			{URL: plain.URL + "/.git"}: last, {URL: plain.URL + "/.git", SHA: first}: first,
 		} {
 			result, err := fetchGit(source)
@@ -185,11 +191,13 @@ func TestGitFetchesOnlyTheSubfolder(t *testing.T) {
 	want := files{"run": "#!/bin/sh", "a/b.md": "b"}
 	expectFiles(t, must(fetchGit(spec.Source{URL: r.url(), Path: "./plugins/p/"})).Tree, want)
 
+	expectFiles(t, must(fetchGit(spec.Source{URL: r.serve(t, admitAll), Path: "plugins/p"})).Tree, want)
+
 	// With this file's content gone from the server, only a fetch that never asks for it can work.
 	r.git("config", "uploadpack.allowFilter", "true")
 	id := r.git("rev-parse", "HEAD:elsewhere")
 	check(os.Remove(filepath.Join(string(r), ".git/objects", id[:2], id[2:])))
-	expectFiles(t, must(fetchGit(spec.Source{URL: r.url(), Path: "plugins/p"})).Tree, want)
+	expectFiles(t, must(fetchGit(spec.Source{URL: r.serve(t, admitAll), Path: "plugins/p"})).Tree, want)
 }
 
 func TestS3_GitRunsNoHookOrFilterAndChangesNoByte(t *testing.T) {
@@ -285,7 +293,7 @@ func TestSubmodulesAreFetchedAtTheirCommit(t *testing.T) {
 
 	files{".gitmodules": "[submodule \"x\"]\npath=p/lib\nurl=" + inner.url()}.write(string(outer))
 	outer.git("commit", "-qm", "a repository on this machine", ".gitmodules")
-	served := must(fetchGit(spec.Source{URL: outer.serve(t, func(*http.Request) bool { return true }), Path: "p"})).Tree
+	served := must(fetchGit(spec.Source{URL: outer.serve(t, admitAll), Path: "p"})).Tree
 	if len(served.Files()) != 1 {
 		t.Errorf("a remote repository read a local one: %q", served.Files())
 	}

@@ -92,7 +92,7 @@ func readBatch(batch *bufio.Reader, blobs []object, budget *store.Budget) (found
 		header, _ := batch.ReadString('\n')
 		size, err := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(header, blob.id+" blob ")), 10, 64)
 		if err != nil {
-			return found, fmt.Errorf("git did not receive %s; try again", blob.path)
+			return found, fmt.Errorf("the repository lacks the content of %s; check it with 'git fsck'", blob.path)
 		}
 		if err := budget.Spend(blob.path, size); err != nil {
 			return found, err

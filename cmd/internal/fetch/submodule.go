@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"c4o/cmd/internal/store"
@@ -39,11 +38,6 @@ func (r *repository) submoduleURL(ctx context.Context, commit, folder string) st
 		base, separator = base[:end], base[end:end+1]
 	}
 	return base + separator + url
-}
-
-func isLocalRepository(url string) bool {
-	host, _, hasHost := strings.Cut(url, ":")
-	return host == "file" || !hasHost || strings.Contains(host, "/") || filepath.IsAbs(url)
 }
 
 // addSubmodule fails the whole fetch if the submodule cannot be fetched. Going on
