@@ -106,8 +106,9 @@ func (i installer) install(ctx context.Context, root string) error {
 			return err
 		}
 	}
-	// The variable reaches any npm that this one starts, which the flag does not.
-	env := append(os.Environ(), "npm_config_ignore_scripts=true")
+	// A package can bring a lock of its own, which checkLock has not seen. These
+	// reach any npm that this one starts for it, as a flag would not.
+	env := append(os.Environ(), "npm_config_ignore_scripts=true", "npm_config_git="+os.DevNull)
 	if _, _, err := run(ctx, process.Command{Path: i.argv[0], Args: i.argv[1:], Dir: staging, Env: env}); err != nil {
 		return err
 	}

@@ -97,11 +97,11 @@ func hasFileAbove(byPath map[string]File, name string) bool {
 	return false
 }
 
-// isIgnored reports a path that is never part of a tree. Finder's files are
-// among them because they would give a teammate's checkout another hash.
+// isIgnored reports a path that is never part of a tree. What Finder and Python
+// leave behind is among them: it would give a teammate's checkout another hash.
 func isIgnored(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		if strings.EqualFold(part, ".git") || part == ".DS_Store" {
+		if strings.EqualFold(part, ".git") || part == ".DS_Store" || part == "__pycache__" {
 			return true
 		}
 	}

@@ -68,6 +68,7 @@ const sampleHash = "sha256:6720f005b0ff443adfbcb7509d43bc8e734e10d864ea7a3b98e1d
 func TestHashIsTheSameFromEverySource(t *testing.T) {
 	noisy := maps.Clone(sample)
 	noisy[".git/HEAD"], noisy["skills/.GIT"], noisy["bin/.DS_Store"] = "x", "x", "x"
+	noisy["bin/__pycache__/tool.pyc"] = "x"
 	dir := noisy.folder(t)
 	check(os.Chmod(filepath.Join(dir, "commands/go.md"), 0o400))
 	check(os.Mkdir(filepath.Join(dir, "empty"), 0o700))
