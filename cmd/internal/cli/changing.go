@@ -9,6 +9,7 @@ import (
 
 	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/install"
+	"c4o/cmd/internal/prompt"
 	"c4o/cmd/internal/state"
 )
 
@@ -50,7 +51,7 @@ func (a *app) change(command *cobra.Command, flags *changeFlags, verb func(*inst
 	}
 	plan, err := verb(installer)
 	if err != nil && command.Context().Err() != nil {
-		err = install.ErrDeclined
+		err = prompt.ErrCancelled
 	}
 	if flags.asJSON && plan != nil {
 		err = errors.Join(err, a.JSON(plan))

@@ -75,7 +75,7 @@ func (r *run) download(origin state.Origin) (*store.Tree, error) {
 		}
 		data, err = os.ReadFile(origin.Location)
 	} else {
-		defer r.progress(origin.String())()
+		defer r.progress("Fetching " + origin.String())()
 		data, err = r.Fetcher.Marketplace(r.ctx, origin.Location)
 	}
 	if err != nil {

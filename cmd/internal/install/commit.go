@@ -72,6 +72,9 @@ func (d *draft) place(found *candidate) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		if _, err := os.Stat(filepath.Join(d.store.Root(found.receipt.Hash), "package.json")); err == nil {
+			defer d.progress("Checking the Node dependencies of " + found.receipt.Name)()
+		}
 		if err := fetch.NodeDependencies(d.ctx, d.store.Root(found.receipt.Hash)); err != nil {
 			notices = append(notices, fmt.Sprintf("%s: %v", found.receipt.Name, err))
 		}

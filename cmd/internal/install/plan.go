@@ -3,7 +3,6 @@
 package install
 
 import (
-	"errors"
 	"slices"
 
 	"c4o/spec"
@@ -90,9 +89,6 @@ func (p *Plan) covers(other *Plan) bool {
 			slices.ContainsFunc(change.Executes, func(line string) bool { return !slices.Contains(seen.Executes, line) }))
 	})
 }
-
-// ErrDeclined is the answer "no".
-var ErrDeclined = errors.New("cancelled; nothing was changed")
 
 // User is the person, or script, for whom a verb runs.
 type User interface {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/paths"
@@ -41,6 +42,7 @@ type run struct {
 	picks    memo[string, []string]
 	placed   memo[string, []string]
 	slots    chan struct{}
+	queued   atomic.Int64
 
 	mutex          sync.Mutex
 	closers        []func()
@@ -73,21 +75,25 @@ func (r *run) close() {
 
 func (r *run) fetch(source spec.Source) (fetch.Result, error) {
 	return r.sources.get(source, func() (fetch.Result, error) {
-		r.slots <- struct{}{}
-		defer func() { <-r.slots }()
-		defer r.progress(describeSource(source))()
+		defer r.progress("Fetching " + describeSource(source))()
 		return r.Fetcher.Source(r.ctx, source)
 	})
 }
 
+// progress waits for a turn at the network, and tells the user.
 func (r *run) progress(what string) (done func()) {
+	r.queued.Add(1)
+	r.slots <- struct{}{}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.started++
-	r.User.Progress("Fetching " + what)
+	if r.started++; r.queued.Load() > 1 {
+		what = fmt.Sprintf("[%d/%d] %s", r.started, r.queued.Load(), what)
+	}
+	r.User.Progress(what)
 	return func() {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
+		<-r.slots
 		if r.ended++; r.ended == r.started {
 			r.User.Progress("")
 		}
