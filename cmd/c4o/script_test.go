@@ -47,7 +47,7 @@ func isolate(env *testscript.Env) error {
 		env.Setenv("GIT_"+role+"_NAME", "test")
 		env.Setenv("GIT_"+role+"_EMAIL", "test@example.invalid")
 	}
-	return os.Mkdir(home, 0o700)
+	return os.MkdirAll(home, 0o700)
 }
 
 // commit DIR [VAR] commits all of DIR to branch main, making the repository

@@ -118,12 +118,12 @@ func (in *Installer) RemoveMarketplace(ctx context.Context, name string) (*Plan,
 		for _, plugin := range removed {
 			s.remove(plugin, "").asks = true
 		}
+		s.removeOrphans()
 		for _, plugin := range removed {
 			if err := s.refuseIfNeeded(plugin, false); err != nil {
 				return err
 			}
 		}
-		s.removeOrphans()
 		d.plan.Marketplaces = []MarketplaceChange{{Action: Remove, Name: name, Scope: s.Name(), Source: s.Marketplace(name).Origin.String()}}
 		s.Marketplaces = slices.DeleteFunc(s.Marketplaces, func(known state.Marketplace) bool { return known.Name == name })
 		if s.files != nil {

@@ -40,6 +40,9 @@ func parseOrigin(text, base string) (state.Origin, bool, error) {
 	case isPath(text):
 		origin, err := localOrigin(text, base)
 		return origin, true, err
+	case strings.HasPrefix(text, github) && strings.Contains(text, "/tree/"): // as a browser shows a branch
+		repository, ref, _ := strings.Cut(text, "/tree/")
+		return state.Origin{Kind: state.Git, Location: repository + ".git", Ref: strings.TrimSuffix(ref, "/")}, true, nil
 	case strings.Contains(text, "://") || scpLike().MatchString(text):
 		address, ref, _ := strings.Cut(text, "#")
 		if file, _, _ := strings.Cut(address, "?"); strings.HasPrefix(address, "http") && strings.EqualFold(path.Ext(file), ".json") {

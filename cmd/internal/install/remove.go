@@ -22,10 +22,10 @@ func (in *Installer) Uninstall(ctx context.Context, names []string, eraseData bo
 			one.scope.remove(one.plugin, "")
 		}
 		for _, one := range found {
+			one.scope.removeOrphans()
 			if err := one.scope.refuseIfNeeded(one.plugin, false); err != nil {
 				return err
 			}
-			one.scope.removeOrphans()
 		}
 		if eraseData {
 			d.eraseData()
