@@ -31,7 +31,7 @@ func TestReport_GitHubShorthandUsesHTTPS(t *testing.T) {
 		if got != want || !isSource || err != nil {
 			t.Errorf("%s: got %+v, %v", text, got, err)
 		}
-		if again, err := declaredOrigin(declare(got, "/"), "/"); again != want || err != nil {
+		if again, err := DeclaredOrigin(declare(got, "/"), "/"); again != want || err != nil {
 			t.Errorf("%s through c4o.json: got %+v, %v", text, again, err)
 		}
 	}

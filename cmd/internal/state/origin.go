@@ -49,8 +49,10 @@ func (o Origin) place() string {
 	place := o.public()
 	if o.Kind == Git {
 		place = strings.TrimSuffix(strings.TrimRight(place, "/"), ".git")
-		if strings.HasPrefix(place, "https://github.com/") {
-			return strings.ToLower(place)
+		for _, github := range []string{"https://github.com/", "git@github.com:", "ssh://git@github.com/"} {
+			if repository, ok := strings.CutPrefix(place, github); ok {
+				return "github:" + strings.ToLower(repository)
+			}
 		}
 	}
 	return place
