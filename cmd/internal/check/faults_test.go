@@ -77,20 +77,23 @@ func TestProgramsOutsideAShell(t *testing.T) {
 
 func TestReferencesInASkill(t *testing.T) {
 	for text, code := range map[string]string{
-		"Run ROOT/scripts/tool.py.":                        "",
-		"Run `ROOT/my dir/ok.sh`":                          "",
-		"See [the tool](../../scripts/tool.py#top)":        "",
-		"See [it](../../my%20dir/ok.sh)":                   "",
-		"See [a site](https://example.com/a.md)":           "",
-		"Write `[title](page.md)`":                         "",
-		"Read ROOT/notes/<topic>.md or ROOT/*.md":          "",
-		"```json\n{\"command\": \"ROOT/example.sh\"}\n```": "",
-		"Read ROOT/gone.md, then ROOT/gone.md again":       "missing-file",
-		"Read @${CLAUDE_SKILL_DIR}/gone.md":                "missing-file",
-		"See [more](references/gone.md)":                   "missing-file",
-		"Now: !`${CLAUDE_SKILL_DIR}/gone.sh`":              "missing-script",
+		"Run ROOT/scripts/tool.py.":                               "",
+		"Run `ROOT/my dir/ok.sh`":                                 "",
+		"See [the tool](../../scripts/tool.py#top)":               "",
+		"See [it](../../my%20dir/ok.sh)":                          "",
+		"See [a site](https://example.com/a.md)":                  "",
+		"Write `[title](page.md)`":                                "",
+		"Read ROOT/notes/<topic>.md or ROOT/*.md":                 "",
+		"```json\n{\"command\": \"ROOT/example.sh\"}\n```":        "",
+		"```json\n\"ROOT/a.sh\"\n```\n```bash\nsh ROOT/b.sh\n```": "",
+		"Read ROOT/gone.md, then ROOT/gone.md again":              "missing-file",
+		"Read @${CLAUDE_SKILL_DIR}/gone.md":                       "missing-file",
+		"See [more](references/gone.md)":                          "missing-file",
+		"Now: !`${CLAUDE_SKILL_DIR}/gone.sh`":                     "missing-script",
 	} {
 		report, _ := scripts.with("skills/s/SKILL.md", "---\ndescription: d\nallowed-tools: Bash\n---\n"+text).check(t)
 		wantFindings(t, text, report, placed(code, "skills/s/SKILL.md:5")...)
 	}
+	report, _ := scripts.with("agents/a.md", "Run:\n```bash\nsh ROOT/gone.sh\n```").check(t)
+	wantFindings(t, "a command to run", report, "missing-file agents/a.md:3")
 }

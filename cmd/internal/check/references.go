@@ -3,6 +3,7 @@ package check
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -84,25 +85,49 @@ func (in *inspector) skill(skill *spec.Skill) {
 	}
 }
 
+// reference is a path in a body that leads to no file.
+type reference struct {
+	file           string
+	offset, length int
+}
+
 // placeholders follows each path that starts at the plugin's root or the skill's folder.
 func (in *inspector) placeholders(b body) {
-	seen := map[string]bool{}
-	for variable, base := range map[string]string{rootVariable: ".", skillVariable: b.skillDir} {
-		for offset := 0; base != ""; {
-			next := strings.Index(b.text[offset:], variable+"/")
-			if next < 0 {
-				break
-			}
-			start := offset + next
-			offset = start + len(variable) + 1
-			written, certain := leadingPath(b.text[offset:])
-			file := path.Join(base, written)
-			if certain && !seen[file] && !b.inSnippet(start) && !in.exists(file) && !in.startsAName(file) && !b.isExample(start) {
-				seen[file] = true
-				in.reportMissing(translate.CodeMissingFile, b.position(start, offset+len(written)-start), file, "")
-			}
+	missing := in.missingAfter(b, rootVariable, ".")
+	if b.skillDir != "" {
+		missing = append(missing, in.missingAfter(b, skillVariable, b.skillDir)...)
+	}
+	// A text that shows made-up files teaches how to write plugins: all its code blocks are examples.
+	teaches := slices.ContainsFunc(missing, func(r reference) bool { return b.showsAFile(r.offset) })
+	for _, r := range missing {
+		if _, fenced := b.fence(r.offset); !teaches || !fenced {
+			in.reportMissing(translate.CodeMissingFile, b.position(r.offset, r.length), r.file, "")
 		}
 	}
+}
+
+func (in *inspector) missingAfter(b body, variable, base string) (missing []reference) {
+	for offset := 0; len(missing) < mostReferences; {
+		next := strings.Index(b.text[offset:], variable+"/")
+		if next < 0 {
+			break
+		}
+		start := offset + next
+		offset = start + len(variable) + 1
+		written, certain := leadingPath(b.text[offset:])
+		file := path.Join(base, written)
+		if certain && !in.exists(file) && !refersTo(missing, file) && !b.inSnippet(start) && !in.startsAName(file) {
+			missing = append(missing, reference{file, start, offset + len(written) - start})
+		}
+	}
+	return missing
+}
+
+// mostReferences bounds the work on one body, as placing each takes a pass over the text.
+const mostReferences = 100
+
+func refersTo(references []reference, file string) bool {
+	return slices.ContainsFunc(references, func(r reference) bool { return r.file == file })
 }
 
 // startsAName reports whether file is only the first word of a name with spaces.
@@ -115,10 +140,10 @@ func (in *inspector) startsAName(file string) bool {
 	return false
 }
 
-// isExample reports a place in a code block that shows a file rather than a command to run.
-func (b body) isExample(offset int) bool {
+// showsAFile reports a place in a code block that shows a file rather than a command to run.
+func (b body) showsAFile(offset int) bool {
 	language, inside := b.fence(offset)
-	return inside && language != "" && language != "bash" && language != "sh" && language != "shell"
+	return inside && slices.Contains([]string{"json", "jsonc", "yaml", "yml", "markdown", "md"}, language)
 }
 
 // leadingPath returns the path that text starts with. It is not certain if it goes
@@ -137,24 +162,28 @@ func leadingPath(text string) (written string, certain bool) {
 
 // links follows the relative Markdown links of a skill, which the model reads from the skill's folder.
 func (in *inspector) links(b body) {
-	seen := map[string]bool{}
-	for offset := 0; ; {
+	var missing []reference
+	for offset := 0; len(missing) < mostReferences; {
 		next := strings.Index(b.text[offset:], "](")
 		if next < 0 {
-			return
+			break
 		}
 		offset += next + len("](")
 		length := strings.IndexAny(b.text[offset:], ")#? \n")
 		if length < 0 {
-			return
+			break
 		}
 		target, err := url.PathUnescape(b.text[offset : offset+length])
 		if err != nil || path.Ext(target) == "" || strings.ContainsAny(target, ":$<{[(*") || target[0] == '/' || strings.Contains(target, "...") {
 			continue
 		}
-		if file := path.Join(b.skillDir, target); !seen[file] && !in.exists(file) && !b.inCode(offset) {
-			seen[file] = true
-			in.reportMissing(translate.CodeMissingFile, b.position(offset, length), file, "")
+		if file := path.Join(b.skillDir, target); !in.exists(file) && !refersTo(missing, file) {
+			missing = append(missing, reference{file, offset, length})
+		}
+	}
+	for _, r := range missing {
+		if !b.inCode(r.offset) {
+			in.reportMissing(translate.CodeMissingFile, b.position(r.offset, r.length), r.file, "")
 		}
 	}
 }

@@ -2,12 +2,13 @@ package generate
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
+	"c4o/cmd/internal/beneath"
 	"c4o/cmd/internal/project"
 	"c4o/cmd/internal/store"
 	"c4o/spec"
@@ -21,20 +22,20 @@ type Folder struct {
 	Marketplace func() (*spec.Marketplace, error)
 
 	dir     string
-	root    *os.Root
+	root    *beneath.Folder
 	opened  time.Time
 	catalog uint64
 }
 
 // OpenFolder opens a folder, which the caller closes.
 func OpenFolder(dir string) (*Folder, error) {
-	root, err := os.OpenRoot(dir)
+	root, err := beneath.Open(dir)
 	if err != nil {
 		return nil, err
 	}
 	folder := &Folder{dir: dir, root: root, opened: time.Now()}
 	folder.catalog = catalogStamp(dir, folder.opened)
-	folder.Marketplace = sync.OnceValues(func() (*spec.Marketplace, error) { return spec.LoadMarketplace(root.FS()) })
+	folder.Marketplace = sync.OnceValues(func() (*spec.Marketplace, error) { return spec.LoadMarketplace(root) })
 	return folder, nil
 }
 
@@ -50,14 +51,16 @@ func catalogStamp(dir string, now time.Time) uint64 {
 func (f *Folder) Close() { _ = f.root.Close() }
 
 // FS is the folder's content.
-func (f *Folder) FS() fs.FS { return f.root.FS() }
+func (f *Folder) FS() fs.FS { return f.root }
 
 // Load reads the plugin at dir in place.
 func (f *Folder) Load(dir string, entry *spec.Entry, id translate.Identity, settings translate.Settings) (*Loaded, error) {
-	if _, err := f.root.Stat(dir + "/."); err != nil {
+	if info, err := f.root.Stat(dir); err != nil {
 		return nil, err
+	} else if !info.IsDir() {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: syscall.ENOTDIR}
 	}
-	sub, err := fs.Sub(f.root.FS(), dir)
+	sub, err := fs.Sub(f.root, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +71,7 @@ func (f *Folder) Load(dir string, entry *spec.Entry, id translate.Identity, sett
 }
 
 // Snapshot copies the plugin at dir into memory, for a project to accept.
-func (f *Folder) Snapshot(dir string) (*store.Tree, error) { return snapshot(f.root.FS(), dir) }
+func (f *Folder) Snapshot(dir string) (*store.Tree, error) { return snapshot(f.root, dir) }
 
 func snapshot(fsys fs.FS, dir string) (*store.Tree, error) {
 	tree, err := store.Read(fsys, dir)
