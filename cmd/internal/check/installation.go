@@ -27,30 +27,43 @@ func Installation(p paths.Paths, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	general, err := generated(p, installed.User)
+	general, err := generated(p, installed.User, chosen.Translation())
 	if err != nil {
 		return nil, err
 	}
 	scope := installed.User
 	enabled := slices.DeleteFunc(slices.Clone(scope.Plugins), func(plugin state.Plugin) bool { return !plugin.Enabled })
 	results := make([]result, len(enabled))
-	generate.Parallel(len(results), func(i int) { results[i] = installedPlugin(p, scope, &enabled[i], chosen.Translation()) })
+	c := installationCheck{paths: p, scope: scope, marketplaces: map[string]*place{}}
+	for _, marketplace := range scope.Marketplaces {
+		if dir := marketplace.Origin.Location; marketplace.Origin.Kind == state.Folder {
+			c.marketplaces[marketplace.Name] = &place{files: os.DirFS(dir), dir: dir}
+		}
+	}
+	generate.ReadEach(p, scope, enabled, chosen.Translation(), func(i int, loaded *generate.Loaded, err error) {
+		results[i] = c.plugin(&enabled[i], loaded, err)
+	})
 	if len(scope.Plugins) > 0 {
 		general = append(general, shim(p)...)
 	}
 	return newReport(general, results, options.Host), nil
 }
 
-func installedPlugin(p paths.Paths, scope *state.Scope, plugin *state.Plugin, chosen translate.Settings) result {
-	origin := scope.Marketplace(plugin.Marketplace).Origin
+type installationCheck struct {
+	paths        paths.Paths
+	scope        *state.Scope
+	marketplaces map[string]*place // the folders
+}
+
+func (c installationCheck) plugin(plugin *state.Plugin, loaded *generate.Loaded, err error) result {
 	var damage []Finding
-	if !plugin.InPlace() && origin.Kind != state.Builtin {
-		damage = storedDamage(store.Open(p), plugin)
+	if !plugin.InPlace() && c.scope.Marketplace(plugin.Marketplace).Origin.Kind != state.Builtin {
+		damage = storedDamage(store.Open(c.paths), plugin)
 	}
-	loaded, err := generate.Read(p, scope, plugin, chosen)
 	if err != nil {
 		if len(damage) == 0 {
-			damage = append(damage, aboutFile(plugin.Name, translate.CodeInstallationDamaged, generate.Identify(p, scope, plugin).Root, "%s is not loaded: %v", plugin.Name, err))
+			root := generate.Identify(c.paths, c.scope, plugin).Root
+			damage = append(damage, aboutFile(plugin.Name, translate.CodeInstallationDamaged, root, "%s is not loaded: %v", plugin.Name, err))
 		}
 		return result{Plugin{Name: plugin.Name, Version: plugin.Version}, damage}
 	}
@@ -58,7 +71,7 @@ func installedPlugin(p paths.Paths, scope *state.Scope, plugin *state.Plugin, ch
 	// Only a folder's marketplace.json is at hand; the entry of any other was recorded without its lines.
 	marketplace := &place{files: noFiles{}}
 	if plugin.InPlace() {
-		marketplace = &place{files: os.DirFS(origin.Location), dir: origin.Location}
+		marketplace = c.marketplaces[plugin.Marketplace]
 	}
 	judged := judge(plugin.Name, loaded, own, marketplace)
 	judged.findings = append(judged.findings, damage...)
@@ -91,13 +104,9 @@ func storedDamage(trees store.Store, plugin *state.Plugin) (findings []Finding) 
 }
 
 // generated compares a scope's config with the one that would be generated now.
-func generated(p paths.Paths, scope *state.Scope) ([]Finding, error) {
-	chosen, err := settings.Load(p)
-	if err != nil {
-		return nil, err
-	}
+func generated(p paths.Paths, scope *state.Scope, chosen translate.Settings) ([]Finding, error) {
 	config := generate.ConfigFile(p, scope.Root)
-	files, edits, err := generate.Files(p, scope, nil, chosen.Translation())
+	files, edits, err := generate.Files(p, scope, nil, chosen)
 	if err != nil || !slices.ContainsFunc(files, func(file generate.File) bool { return file.Path == config }) {
 		return nil, err
 	}

@@ -182,11 +182,10 @@ func (l *locked) content(origin state.Origin) (*store.Tree, error) {
 // verifyStored reports damage to the copy that runs here, and tells whether that
 // copy is whole and is known to be what the lock's source gives.
 func (l *locked) verifyStored() bool {
-	i := slices.IndexFunc(l.accepted.Plugins, func(plugin state.Plugin) bool { return plugin.ID() == l.id })
-	if i < 0 || l.accepted.Marketplace(l.receipt.Marketplace).Origin.Kind == state.Builtin {
+	receipt := l.receipts[l.id]
+	if receipt == nil {
 		return false
 	}
-	receipt := &l.accepted.Plugins[i]
 	damage := storedDamage(l.store, receipt)
 	l.findings = append(l.findings, damage...)
 	held := project.NewPin(l.accepted.Marketplace(receipt.Marketplace), receipt)

@@ -15,6 +15,7 @@ import (
 	"c4o/cmd/internal/install"
 	"c4o/cmd/internal/paths"
 	"c4o/cmd/internal/project"
+	"c4o/cmd/internal/settings"
 	"c4o/cmd/internal/state"
 	"c4o/cmd/internal/store"
 	"c4o/translate"
@@ -27,7 +28,8 @@ type projectCheck struct {
 	store    store.Store
 	top      *place
 	files    *project.Files
-	accepted *state.Scope // empty on a fresh checkout
+	accepted *state.Scope             // empty on a fresh checkout
+	receipts map[string]*state.Plugin // the accepted plugins by id
 	folders  map[string]*generate.Folder
 	fetches  sync.Map // a source, to the one fetch of it
 }
@@ -49,6 +51,10 @@ func Project(ctx context.Context, p paths.Paths, at project.Place, options Optio
 	c := &projectCheck{
 		Options: options, ctx: ctx, store: store.Open(p), top: top, files: files,
 		accepted: cmp.Or(accepted, &state.Scope{}), folders: map[string]*generate.Folder{},
+	}
+	c.receipts = make(map[string]*state.Plugin, len(c.accepted.Plugins))
+	for i := range c.accepted.Plugins {
+		c.receipts[c.accepted.Plugins[i].ID()] = &c.accepted.Plugins[i]
 	}
 	defer c.closeFolders()
 	if err := c.openFolders(); err != nil {
@@ -97,7 +103,11 @@ func (c *projectCheck) closeFolders() {
 
 // machine reports how this machine's copy of the project differs from the project's files.
 func (c *projectCheck) machine(p paths.Paths, results []result) ([]Finding, error) {
-	general, err := generated(p, c.accepted)
+	chosen, err := settings.Load(p)
+	if err != nil {
+		return nil, err
+	}
+	general, err := generated(p, c.accepted, chosen.Translation())
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (in *inspector) skill(skill *spec.Skill) {
 		}
 	}
 	in.placeholders(b)
-	for _, span := range b.snippets {
+	for _, span := range b.snippets[:min(len(b.snippets), mostReferences)] {
 		script := span.Script
 		if b.skillDir != "" {
 			script = strings.ReplaceAll(script, skillVariable, rootVariable+"/"+b.skillDir)

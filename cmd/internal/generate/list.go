@@ -58,3 +58,13 @@ func Read(p paths.Paths, scope *state.Scope, plugin *state.Plugin, settings tran
 	defer reader.close()
 	return reader.read(plugin)
 }
+
+// ReadEach is Read for many plugins of one scope, on every core. Each marketplace is read once.
+func ReadEach(p paths.Paths, scope *state.Scope, plugins []state.Plugin, settings translate.Settings, visit func(i int, loaded *Loaded, err error)) {
+	reader := newMaker(p, scope, settings)
+	defer reader.close()
+	Parallel(len(plugins), func(i int) {
+		loaded, err := reader.read(&plugins[i])
+		visit(i, loaded, err)
+	})
+}

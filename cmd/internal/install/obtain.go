@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"c4o/cmd/internal/fetch"
@@ -159,20 +158,15 @@ func (r *run) intact(hash string) bool {
 
 // readCopy loads a candidate from its tree, or from the store if it has none.
 func (s *scope) readCopy(found *candidate, entry *spec.Entry) (*candidate, error) {
-	var files fs.FS = found.tree
-	if found.tree != nil {
-		found.receipt.Hash = found.tree.Hash()
-	} else {
-		root, err := os.OpenRoot(s.store.Root(found.receipt.Hash))
-		if err != nil {
-			return nil, err
-		}
-		defer root.Close()
-		files = root.FS()
+	files := found.tree
+	var err error
+	if files != nil {
+		found.receipt.Hash = files.Hash()
+	} else if files, err = s.store.Get(found.receipt.Hash); err != nil {
+		return nil, err
 	}
 	revision := cmp.Or(found.receipt.Commit, found.receipt.Source.SHA256)
 	found.receipt.Version = cmp.Or(found.receipt.Version, found.receipt.Source.Version, revision[:min(len(revision), 12)])
-	var err error
 	found.loaded, err = generate.LoadCopy(files, &found.receipt, listed(entry), generate.Identify(s.Paths, s.Scope, &found.receipt), s.settings.Translation())
 	if err != nil {
 		return nil, err
