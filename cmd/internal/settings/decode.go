@@ -19,8 +19,13 @@ func readFile(name string, into any) ([]byte, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
-	var header struct{ Version float64 }
-	if _ = Decode(name, written, &header); header.Version > formatVersion {
+	var header struct {
+		Version json.Number `json:"version"`
+	}
+	if err := Decode(name, written, &header); err != nil {
+		return nil, err
+	}
+	if format, _ := header.Version.Float64(); format > formatVersion {
 		return nil, fmt.Errorf("%s was written by a newer c4o (format %v); upgrade c4o", name, header.Version)
 	}
 	return written, Decode(name, written, into)
@@ -49,10 +54,14 @@ func Decode(name string, written []byte, into any) error {
 		return fmt.Errorf("%s must hold one JSON object; correct it", name)
 	case isWrong:
 		return fmt.Errorf("%s:%d: %q holds a value of the wrong type; correct or remove it", name, line(wrong.Offset), wrong.Field)
-	default:
+	case errors.Is(err, errObjectValue):
 		return fmt.Errorf("%s: %w; correct it", name, err)
+	default: // json.Number's error quotes the value
+		return fmt.Errorf("%s: \"version\" must be a number; correct it", name)
 	}
 }
+
+var errObjectValue = errors.New("an option's value must be text, a number, true, false or a list")
 
 // Text is an option's value as plugins get it, whichever JSON type it was written in.
 type Text struct {
@@ -67,14 +76,16 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	t.set = string(data) != "null"
 	switch data[0] {
 	case '"':
-		return json.Unmarshal(data, &t.value)
+		err := json.Unmarshal(data, &t.value)
+		t.value = strings.TrimSpace(t.value)
+		return err
 	case '[':
 		var items list
 		err := json.Unmarshal(data, &items)
 		t.value = strings.Join(items, ",")
 		return err
 	case '{':
-		return errors.New("an option's value must be text, a number, true, false or a list")
+		return errObjectValue
 	}
 	if t.set {
 		t.value = string(data)

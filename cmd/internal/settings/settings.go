@@ -27,9 +27,8 @@ type Settings struct {
 	locked   error             // why it gave nothing; it is not asked twice
 }
 
-// config is config.json.
+// config is config.json, less its version.
 type config struct {
-	Version  int                        `json:"version"`
 	Models   map[string]string          `json:"models"`
 	MCPAllow map[string]list            `json:"mcpAllow"`
 	Options  map[string]map[string]Text `json:"options"` // by plugin id

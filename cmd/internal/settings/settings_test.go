@@ -163,13 +163,23 @@ func TestHandEditedFileSurvives(t *testing.T) {
 	}
 }
 
+func TestValuesAsPeopleTypeThem(t *testing.T) {
+	p := newHome(t, false)
+	write(p.Settings(), `{"version": 1.0, "options": {"p@m": {"level": " 4 ", "loud": null, "labels": [" a", 2]}}}`)
+	if got := options(p); got["level"].Value != "4" || got["loud"].Set || got["labels"].Value != "a,2" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestBadFilesAreRefusedAndKept(t *testing.T) {
 	p := newHome(t, false)
 	for text, want := range map[string]string{
 		`{"version": 2, "models": []}`:     "newer c4o",
 		"{\n\"models\": {\n\"a\" s3cret}}": ":3: this is not valid JSON",
-		"{\n\"version\": \"s3cret\"}":      `:2: "version" holds a value of the wrong type`,
+		"{\n\"version\": \"s3cret\"}":      `"version" must be a number`,
 		"\xff\xfe{\x00}\x00":               "save it as UTF-8",
+		"{\n\"version\": []}":              `:2: "version" holds a value of the wrong type`,
+		`{"version": "2"}`:                 "newer c4o",
 		`["s3cret"]`:                       "must hold one JSON object",
 	} {
 		for _, name := range []string{p.Settings(), p.Secrets()} {
