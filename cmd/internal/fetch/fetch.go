@@ -6,6 +6,7 @@ package fetch
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"c4o/cmd/internal/store"
 	"c4o/spec"
@@ -48,6 +49,14 @@ func (f Fetcher) Source(ctx context.Context, source spec.Source) (Result, error)
 		return Result{}, failure(ctx, name, err, source.URL, source.Registry)
 	}
 	return Result{tree, pinned}, nil
+}
+
+func temporaryFolder() (string, error) {
+	dir, err := os.MkdirTemp("", "c4o-fetch-")
+	if err != nil {
+		return "", fmt.Errorf("there is no temporary folder to work in (%w); set TMPDIR to one", err)
+	}
+	return dir, nil
 }
 
 // failure words a failed fetch without the credentials that urls hold.

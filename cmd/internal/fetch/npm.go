@@ -35,7 +35,7 @@ func npmPackage(ctx context.Context, source spec.Source) (*store.Tree, string, e
 	if err := checkPackage(source, wanted); err != nil {
 		return nil, "", err
 	}
-	dir, err := os.MkdirTemp("", "c4o-npm-")
+	dir, err := temporaryFolder()
 	if err != nil {
 		return nil, "", err
 	}

@@ -31,7 +31,7 @@ func (f Fetcher) openRepository(ctx context.Context, url string) (*repository, e
 	if err := checkGitURL(url); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "c4o-git-")
+	dir, err := temporaryFolder()
 	if err != nil {
 		return nil, err
 	}
