@@ -19,8 +19,9 @@ import (
 // secrets, and a command line is visible to every user.
 const RelayVariable = "C4O_RELAY"
 
-// stopGrace is how long a server has to exit once it has been asked to.
-const stopGrace = 2 * time.Second
+// stopGrace is how long a server has to exit once it has been asked to. A host
+// waits 2 s at each step before it kills the relay, which must be done by then.
+const stopGrace = 1500 * time.Millisecond
 
 // Relayed returns a stdio server that stands in for a resolved one, by running
 // "c4o relay". The relay speaks legacy SSE, runs headersHelper, and shortens tool names.

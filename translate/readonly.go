@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"c4o/spec/match"
 )
 
@@ -22,7 +24,40 @@ func Ungranted(rules []match.Rule, script string, parts []match.Part) (missing [
 			missing = append(missing, part)
 		}
 	}
+	if readsPrivateVariableAside(script) {
+		missing = append(missing, match.Part{Opaque: true})
+	}
 	return missing
+}
+
+// readsPrivateVariableAside finds a variable that is no command's word, and yet
+// decides the output: one in a redirection, a here-document or a "case".
+func readsPrivateVariableAside(script string) (found bool) {
+	if !strings.Contains(script, "$") {
+		return false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return true
+	}
+	inCommand := []bool{false} // for each node on the way down
+	syntax.Walk(file, func(node syntax.Node) bool {
+		in := inCommand[len(inCommand)-1]
+		switch node := node.(type) {
+		case nil:
+			inCommand = inCommand[:len(inCommand)-1]
+			return true
+		case *syntax.Stmt:
+			in = false
+		case *syntax.CallExpr, *syntax.DeclClause, *syntax.TestClause, *syntax.WordIter:
+			in = true
+		case *syntax.ParamExp:
+			found = found || !in && node.Param != nil && namesPrivateVariable("$"+node.Param.Value)
+		}
+		inCommand = append(inCommand, in)
+		return true
+	})
+	return found
 }
 
 // ReadOnly reports whether a command can only read: it changes no file, starts
@@ -62,7 +97,7 @@ var harmlessPrograms = []string{
 
 var patterns = sync.OnceValue(func() (p struct{ variable, public, printfAssigns, sed, awk *regexp.Regexp }) {
 	p.variable = regexp.MustCompile(`\$\{?#?([A-Za-z_]\w*)`)
-	p.public = regexp.MustCompile(`^(HOME|PWD|USER|SHELL|OSTYPE|LANG|CLAUDECODE|CLAUDE_(CODE_SESSION_ID|PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))$`)
+	p.public = regexp.MustCompile(`^(HOME|PWD|USER|SHELL|OSTYPE|LANG|C4O_VALUE_\d+|CLAUDECODE|CLAUDE_(CODE_SESSION_ID|PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))$`)
 	p.printfAssigns = regexp.MustCompile(`%[^a-zA-Z%]*[hjlLtz]*n`)
 	p.sed = regexp.MustCompile(`^((\d+|\$)(,(\d+|\$))?[pdq]|s/([^/\\\n\[]|\\.|\[[^/\]\n]+\])*/([^/\\\n]|\\.)*/[gpiI]*)$`)
 	p.awk = regexp.MustCompile(`^\{\s*print(\s*,?\s*\$(\d+|NF))*\s*\}$`)

@@ -92,13 +92,13 @@ func (t *translator) snippets(skill *spec.Skill, allowed []string) (scripts []st
 	refused := false
 	for _, span := range vars.FindSnippets(skill.Body) {
 		scripts = append(scripts, span.Script)
+		if refused {
+			continue // one refusal aborts the command, so one finding is enough
+		}
 		pieces, err := scope.Body(skill.Body[span.Start:span.End], "", skill.Arguments)
 		var parts []match.Part
 		if err == nil {
 			parts, err = match.SplitShell(pieces[1].Snippet.Literal)
-		}
-		if refused {
-			continue // one refusal aborts the command, so one finding is enough
 		}
 		if err != nil {
 			refused = true

@@ -16,6 +16,8 @@ type binder struct {
 	literal   bool              // write the values themselves, quoted, and not variables
 	variables map[string]string // by value
 	env       []string
+	done      map[*syntax.CmdSubst]bool // arithmetic is walked twice, and what it holds must not be
+	depth     int                       // of scripts inside scripts
 	err       error
 }
 
@@ -43,8 +45,12 @@ func (b *binder) walk(root syntax.Node, arithmetic bool) {
 		case *syntax.Redirect:
 			b.hereDocument(node)
 		case *syntax.CmdSubst:
+			if b.done[node] {
+				return false
+			}
 			if arithmetic {
 				b.walk(node, false)
+				b.done[node] = true
 				return false
 			}
 		case *syntax.DblQuoted:

@@ -68,7 +68,7 @@ func (s Scope) Body(body, typed string, names []string) ([]Piece, error) {
 	for _, span := range FindSnippets(body) {
 		snippet, err := s.snippet(span.Script, args)
 		if err != nil {
-			return nil, fmt.Errorf("the snippet `%s` %w", span.Script, err)
+			return nil, fmt.Errorf("the snippet `%.200s` %w", span.Script, err)
 		}
 		pieces = append(pieces, Piece{Text: replace(body[copied:span.Start], asText)}, Piece{Snippet: snippet})
 		copied = span.End
@@ -97,6 +97,9 @@ func (s Scope) bodyRecognizer(args *arguments, emit func(source string, v value)
 }
 
 func (s Scope) snippet(source string, args *arguments) (*Snippet, error) {
+	if len(source) > maxScript {
+		return nil, errTooLong
+	}
 	var slots slots
 	marked := slots.markUnsetPositions(replace(source, s.bodyRecognizer(args, slots.mark)))
 	script, env, err := slots.bind(marked, false)

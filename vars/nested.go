@@ -1,12 +1,16 @@
 package vars
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
+
+// maxNesting bounds the quoting, which multiplies at each level.
+const maxNesting = 4
 
 // nestedScript rewrites the script of "eval" or "sh -c", which would otherwise
 // parse the values after all. The variables are exported, so they reach it.
@@ -23,7 +27,13 @@ func (b *binder) nestedScript(call *syntax.CallExpr) {
 	if _, found := b.slots.split(marked, notInherited); len(found) == 0 {
 		return
 	}
+	if b.depth == maxNesting {
+		b.err = fmt.Errorf("nests more than %d scripts; move it into a script file", maxNesting)
+		return
+	}
+	b.depth++
 	script, err := b.script(marked)
+	b.depth--
 	if err != nil {
 		b.err = err
 		return

@@ -8,13 +8,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// maxScript is far above any real snippet or hook command, and bounds the parser's depth.
+const maxScript = 64 << 10
+
+var errTooLong = fmt.Errorf("is longer than %d KiB; move it into a script file", maxScript>>10)
+
 // Shell prepares a shell-form hook. Each ${user_config.K} becomes a variable of
 // env, whatever quotes it stands in (S-2). The path variables are left to the
 // shell, as in Claude Code, but quoted, so that a folder may have a space in it.
 // The script also needs Environ.
 func (s Scope) Shell(text string) (script string, env []string) {
 	var slots slots
-	needed := false
+	hasOption, needsQuotes := false, false
 	marked := replace(text, braced(func(name string) (string, bool) {
 		known, ok := s.plainValue(name)
 		_, isOption := s.option(name)
@@ -22,17 +27,20 @@ func (s Scope) Shell(text string) (script string, env []string) {
 		if !ok || !isOption && !isPath {
 			return "", false
 		}
-		needed = needed || isOption || !plainWord(known)
+		hasOption, needsQuotes = hasOption || isOption, needsQuotes || !plainWord(known)
 		marker := slots.mark("${"+name+"}", oneWord(known))
 		if isPath {
 			slots[len(slots)-1].inherited = name
 		}
 		return marker, true
 	}))
-	if !needed {
+	if !hasOption && !needsQuotes {
 		return text, nil
 	}
 	script, env, err := slots.bind(marked, false)
+	if err != nil && !hasOption {
+		return text, nil // the shell has the last word on its own syntax
+	}
 	if err != nil {
 		// Fail the way a shell does, but never with the status 2, which would block.
 		return "printf '%s\\n' " + singleQuote("c4o: the hook's command "+err.Error()) + " >&2; exit 1", nil
@@ -104,7 +112,7 @@ func (s slots) bind(marked string, literal bool) (script string, env []string, e
 	if len(s) == 0 {
 		return marked, nil, nil
 	}
-	b := &binder{slots: s[:len(s):len(s)], literal: literal, variables: map[string]string{}}
+	b := &binder{slots: s[:len(s):len(s)], literal: literal, variables: map[string]string{}, done: map[*syntax.CmdSubst]bool{}}
 	if script, err = b.script(marked); err != nil {
 		return "", nil, err
 	}
@@ -116,6 +124,9 @@ func (s slots) bind(marked string, literal bool) (script string, env []string, e
 }
 
 func (b *binder) script(marked string) (string, error) {
+	if len(marked) > 2*maxScript { // markers are longer than what they replace
+		return "", errTooLong
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(marked), "")
 	if err != nil {
 		return "", fmt.Errorf("is not valid shell: %w", err)

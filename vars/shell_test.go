@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -160,5 +161,17 @@ func TestHookThatCannotBeParsedFailsWithoutBlocking(t *testing.T) {
 	output, err := exec.Command("sh", "-c", script).CombinedOutput()
 	if err == nil || err.Error() != "exit status 1" || !strings.Contains(string(output), "not valid shell") {
 		t.Errorf("got %v, %q", err, output)
+	}
+}
+
+func TestDeepScriptsEndAtOnce(t *testing.T) {
+	for source, want := range map[string]string{
+		strings.Repeat("eval ", 100) + "$0": "nests more than",
+		strings.Repeat("$(", 1<<20):         "longer than",
+		"echo " + strings.Repeat("$(($(echo ", 100) + "$0" + strings.Repeat(") ))", 100): "<nil>",
+	} {
+		if _, err := scope.Body("!`"+source+"`", "1", nil); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%.30s: got %v, want %q", source, err, want)
+		}
 	}
 }

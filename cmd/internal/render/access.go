@@ -28,9 +28,11 @@ func (r Request) readEffect(file, elsewhere string) string {
 	var effects []string
 	for _, name := range []string{filepath.Clean(file), resolved(file)} {
 		spellings := []string{filepath.ToSlash(name)}
-		relative, inProject := within(r.Scope.ProjectDir, name)
-		if inProject {
-			spellings = append(spellings, filepath.ToSlash(relative))
+		inProject := false
+		for _, root := range []string{r.Scope.ProjectDir, worktree(r.Scope.ProjectDir)} {
+			if relative, ok := within(root, name); ok {
+				spellings, inProject = append(spellings, filepath.ToSlash(relative)), true
+			}
 		}
 		effects = append(effects, hostrules.Decide(rules, "read", spellings...).Effect)
 		_, inPlugin := within(r.Plugin.Root, name)
@@ -46,6 +48,16 @@ func (r Request) readEffect(file, elsewhere string) string {
 		}
 	}
 	return hostrules.Allow
+}
+
+// worktree is the folder from which a host started in dir spells paths, or "" outside git.
+func worktree(dir string) string {
+	for last := ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		if exists(filepath.Join(dir, ".git")) {
+			return dir
+		}
+	}
+	return ""
 }
 
 func within(dir, file string) (relative string, ok bool) {

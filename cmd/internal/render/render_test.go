@@ -218,6 +218,15 @@ func TestMentions(t *testing.T) {
 	}
 }
 
+func TestRulesHoldInASubfolderOfTheRepository(t *testing.T) {
+	r := request(t, command("", "@plan.txt @../note.txt"))
+	write(t, r.Scope.ProjectDir, files{".git/HEAD": ""})
+	r.Scope.ProjectDir, r.Rules = filepath.Join(r.Scope.ProjectDir, "private"), rules("deny read private/*")
+	if got := mustRender(t, r); len(got.Attachments) != 1 || got.Attachments[0].Content != "a note" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestReported_ASkillIsToldItsFolder(t *testing.T) {
 	r := request(t, files{"skills/c/SKILL.md": "---\ndescription: d\n---\nRun ${CLAUDE_SKILL_DIR}/x.py"})
 	dir := filepath.Join(r.Plugin.Root, "skills", "c")
