@@ -128,7 +128,11 @@ func (c marketplaceCheck) local(entry *spec.Entry) result {
 }
 
 func (c marketplaceCheck) keyOf(entry *spec.Entry, key string) spec.Position {
-	return c.top.locate(spec.MarketplaceFile, entry.At.Line, `"`+key+`"`)
+	at := c.top.locate(spec.MarketplaceFile, entry.At.Line, `"`+key+`"`)
+	if at.Line == entry.At.Line && at.Column < entry.At.Column {
+		return entry.At // that key is an earlier entry's, on the same line
+	}
+	return at
 }
 
 // unloaded is the result for an entry whose files are not at hand.

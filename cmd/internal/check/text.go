@@ -188,7 +188,7 @@ func (r *Report) writeSummary(text *strings.Builder) {
 		for _, plugin := range r.Plugins {
 			if (plugin.Status == Unchecked) == unchecked {
 				line := oneLine(plugin.Name) + strings.Repeat(" ", nameWidth-columns(plugin.Name)+2) + string(plugin.Status)
-				text.WriteString(line + enclose(" (", plugin.Counts.String(), ")") + "\n")
+				text.WriteString(line + enclose(" (", plugin.inWords(), ")") + "\n")
 			}
 		}
 	}
@@ -201,14 +201,14 @@ func (r *Report) writeSummary(text *strings.Builder) {
 	if len(r.Plugins) > 0 {
 		text.WriteByte('\n')
 	}
-	fmt.Fprintf(text, "%s%s; %s", cmp.Or(plural(len(r.Plugins), "plugin"), "No plugins"), enclose(" (", strings.Join(totals, ", "), ")"), cmp.Or(count(r.Findings).String(), "no findings"))
+	fmt.Fprintf(text, "%s%s; %s", cmp.Or(plural(len(r.Plugins), "plugin"), "No plugins"), enclose(" (", strings.Join(totals, ", "), ")"), cmp.Or(count(r.Findings).inWords(), "no findings"))
 	text.WriteString(enclose("; the baseline accepts ", plural(r.Accepted, "finding"), "") + ".\n")
 	if byStatus[Unchecked] > 0 {
 		text.WriteString("Add --fetch to download and check the unchecked ones.\n")
 	}
 }
 
-func (c Counts) String() string {
+func (c Counts) inWords() string {
 	parts := []string{plural(c.Errors, "error"), plural(c.Warnings, "warning"), plural(c.Notes, "note")}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
