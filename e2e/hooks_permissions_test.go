@@ -77,3 +77,66 @@ func TestNotificationOnAPermissionPrompt(t *testing.T) {
 		Contains(t, Text(payload, "message"), "permission")
 	})
 }
+
+func TestNotificationWhenIdle(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", hooks(records("Notification", "idle_prompt")))
+		s := w.Session()
+		s.Prompt("go", Agent("general", "a job"))
+		hasFields(t, payloads(t, w, "Notification", 1)[0], Object{"session_id": s.ID, "notification_type": "idle_prompt"})
+	})
+}
+
+func TestS1_ModelCannotGrantItselfASkillsTools(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Permit(ask("Bash", "*"))
+		w.Install("p", Files{"skills/s/SKILL.md": markdown("Go.", "description: d", "allowed-tools: Bash(touch:*)")})
+		s := w.Session().Answering(Reject)
+		s.Prompt("go", Skill("p:s", ""), Bash("touch refused"))
+		notCreated(t, w, "refused")
+
+		s = w.Session().Answering(Approve)
+		s.Prompt("go", Skill("p:s", ""), Bash("touch one"), Bash("touch two"))
+		created(t, w, "one", "two")
+		equal(t, "prompts", len(s.Asked()), map[*Host]int{V2: 1, V1: 2}[w.Host])
+	})
+}
+
+func TestS1_UsersRuleDeniesASkill(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Permit(deny("Skill", "p:secret"), deny("Agent", "p:a"))
+		w.Install("p", Files{
+			"skills/secret/SKILL.md": markdown("The denied body !´touch snippet´", "name: nick", "description: d", "allowed-tools: Bash(touch:*)"),
+			"skills/fork/SKILL.md":   markdown("A forked job.", "description: d", "context: fork", "agent: p:a"),
+			"agents/a.md":            markdown("The denied agent.", "description: d"),
+		})
+		w.Session().Prompt("go", Skill("p:secret", ""), Skill("nick", ""), Skill("p:nick", ""), Agent("p:a", "a job"), Skill("p:fork", "")).Result(4)
+		Lacks(t, w.Model.Everything(), "The denied body", "The denied agent.")
+		notCreated(t, w, "snippet")
+	})
+}
+
+func TestS1_MentionObeysTheUsersReadRules(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Permit(deny("Read", "private.txt"))
+		w.Write(Files{"private.txt": "for no model"})
+		w.Install("p", Files{"skills/s/SKILL.md": markdown("See @$0", "description: d")})
+		w.Session().Prompt("go", Skill("p:s", "private.txt")).Result(0)
+		Lacks(t, w.Model.Everything(), "for no model")
+	})
+}
+
+func TestG_ReadOnlyAgentCannotActThroughASkill(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", Files{
+			"agents/reader.md":      agent("tools: Read, Skill"),
+			"skills/grant/SKILL.md": markdown("Go.", "description: d", "allowed-tools: Write, Bash"),
+			"skills/shell/SKILL.md": markdown("!´touch by-snippet´", "description: d", "allowed-tools: Bash(touch:*)"),
+			"skills/fork/SKILL.md":  markdown("A forked job.", "description: d", "context: fork"),
+		})
+		w.Model.When("A forked job.", Write("by-fork", "x"))
+		w.Session().Prompt("go", Agent("p:reader", "read only",
+			Skill("p:grant", ""), Write("by-grant", "x"), Skill("p:shell", ""), Skill("p:fork", ""))).Child().Result(3)
+		notCreated(t, w, "by-grant", "by-snippet", "by-fork")
+	})
+}

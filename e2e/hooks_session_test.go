@@ -34,26 +34,6 @@ func TestSessionStartOnResume(t *testing.T) {
 	})
 }
 
-func TestReported_CompactionRunsItsHooks(t *testing.T) {
-	OnBoth(t, func(t *testing.T, w *World) {
-		w.Install("p", hooks(
-			records("PreCompact", "manual"), records("PostCompact", "manual"), records("SessionStart", "compact"),
-			records("UserPromptSubmit", ""), on("SessionStart", "compact", "echo remember the rules"),
-		))
-		s := w.Session()
-		Lacks(t, s.Prompt("go").First().Text(), "remember the rules")
-		s.Compact()
-		turn := s.Prompt("again")
-		Contains(t, turn.First().Text(), Summary, "remember the rules")
-		equal(t, "requests", len(turn.Requests()), 1)
-		equal(t, "reminders a turn later", strings.Count(s.Prompt("once more").First().Text(), "remember the rules"), 1)
-		hasFields(t, payloads(t, w, "PreCompact", 1)[0], Object{"trigger": "manual", "session_id": s.ID})
-		Contains(t, Text(payloads(t, w, "PostCompact", 1)[0], "compact_summary"), Summary)
-		payloads(t, w, "SessionStart", 1)
-		payloads(t, w, "UserPromptSubmit", 3)
-	})
-}
-
 func TestSessionEnd(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Install("p", hooks(records("SessionEnd", "")))

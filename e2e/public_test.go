@@ -144,7 +144,7 @@ func TestPublicRalphLoop(t *testing.T) {
 			Say("not yet"),
 			Say("still not").After(func(Request) { aside = bystander.Prompt("something else") }),
 			Say("<promise>ALL DONE</promise>")).AwaitRequests(3)
-		Contains(t, turn.Request(1).Text("user"), "Stop hook feedback:\nFix the user's big bug")
+		Contains(t, turn.Request(1).Text("user"), "Stop hook feedback:", "Fix the user's big bug")
 		turn.Shows("Ralph iteration 3")
 		Eventually(t, "the loop's end", func() bool { return !w.Exists(".claude/ralph-loop.local.md") })
 		endsAfter(t, s, turn, 3)

@@ -17,6 +17,8 @@ const (
 	PatchModel   = "gpt-5" // the hosts give it the patch tool instead of edit and write
 )
 
+const contextLimit = 1_000_000
+
 // anySession keys the script of a session whose id is not known yet.
 const anySession = "*"
 
@@ -168,6 +170,6 @@ func (m *Model) answer(w http.ResponseWriter, step Step, callIDs []string) {
 		JSON(Object{
 			"id":      "answer",
 			"choices": []Object{{"index": 0, "delta": Object{}, "finish_reason": finish}},
-			"usage":   Object{"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12},
+			"usage":   Object{"prompt_tokens": step.tokens + 10, "completion_tokens": 2, "total_tokens": step.tokens + 12},
 		}))
 }

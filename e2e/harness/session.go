@@ -129,13 +129,16 @@ func (s *Session) Type(line string, steps ...Step) *Turn {
 	return s.start(steps, func() error { return s.world.Host.dialect.command(s, name, arguments) }).Wait()
 }
 
-// Summary is in the model's answer to Compact.
+// Summary is in the text of Summarize.
 const Summary = "The story so far."
+
+// Summarize is the model's answer to a request for compaction.
+func Summarize() Step { return Say("## Objective\n" + Summary) }
 
 // Compact compacts the session as the user's /compact does.
 func (s *Session) Compact() *Turn {
 	s.world.t.Helper()
-	return s.start([]Step{Say("## Objective\n" + Summary)}, func() error { return s.world.Host.dialect.compact(s) }).Wait()
+	return s.start([]Step{Summarize()}, func() error { return s.world.Host.dialect.compact(s) }).Wait()
 }
 
 // Interrupt stops the running turn as the escape key does.

@@ -5,6 +5,7 @@ type Step struct {
 	text   string
 	calls  []call
 	status int
+	tokens int
 	before func(Request)
 }
 
@@ -23,6 +24,12 @@ func Fail(status int) Step { return Step{status: status} }
 // After runs do when the request for this step arrives, while the host waits mid-turn.
 func (s Step) After(do func(Request)) Step {
 	s.before = do
+	return s
+}
+
+// FillingTheContext reports so many tokens with the answer that the host compacts by itself.
+func (s Step) FillingTheContext() Step {
+	s.tokens = 2 * contextLimit
 	return s
 }
 

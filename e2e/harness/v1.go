@@ -11,7 +11,7 @@ import (
 type v1 struct{}
 
 func (v1) config(modelURL string) Object {
-	model := Object{"limit": Object{"context": 1000000, "output": 4000}}
+	model := Object{"limit": Object{"context": contextLimit, "output": 4000}}
 	return Object{
 		"$schema": "https://opencode.ai/config.json", // the host would add it to the file
 		"model":   "fake/" + DefaultModel, "small_model": "fake/" + DefaultModel,

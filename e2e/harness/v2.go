@@ -8,10 +8,11 @@ import (
 type v2 struct{}
 
 func (v2) config(modelURL string) Object {
+	model := Object{"limit": Object{"context": contextLimit, "output": 4000}}
 	return Object{"model": "fake/" + DefaultModel, "providers": Object{"fake": Object{
 		"package":  "@opencode/ai/providers/openai-compatible",
 		"settings": Object{"baseURL": modelURL, "apiKey": "x"},
-		"models":   Object{DefaultModel: Object{}, OtherModel: Object{}, PatchModel: Object{}},
+		"models":   Object{DefaultModel: model, OtherModel: model, PatchModel: model},
 	}}}
 }
 
@@ -47,12 +48,13 @@ func (v2) event(raw Object) event {
 }
 
 func (v2) list(c client, kind Kind) (map[string]Object, error) {
-	// Only the list of agents waits for plugins to load.
-	if err := c.do("GET", "/api/agent", nil, nil); err != nil {
+	// Only the list of agents waits for plugins to load, and on a busy machine it gives up early.
+	var err error
+	if !within(Patience, func() bool { err = c.do("GET", "/api/agent", nil, nil); return err == nil }) {
 		return nil, err
 	}
 	var answer struct{ Data []Object }
-	err := c.do("GET", "/api/"+string(kind), nil, &answer)
+	err = c.do("GET", "/api/"+string(kind), nil, &answer)
 	entries := map[string]Object{}
 	for _, entry := range answer.Data {
 		if kind == Servers {
