@@ -144,9 +144,9 @@ func TestReported_DoctorShowsWhichHooksAreLive(t *testing.T) {
 			out, _ := w.Command(Binary(t), "doctor", "--live").CombinedOutput() // a finding may set the exit code
 			return string(out)
 		}
-		Lacks(t, doctor(), "PreToolUse")
+		Lacks(t, doctor(), "has fired")
 		Contains(t, w.Session().Prompt("go", Write("a", "x")).Result(0), "no writes")
-		Contains(t, doctor(), w.Project, "guardian", "PreToolUse")
+		Contains(t, doctor(), w.Project, "guardian: PreToolUse has fired")
 		Contains(t, w.C4O("hook", "log"), "guardian", "PreToolUse", "deny")
 
 		w.CloseProject()
