@@ -7,7 +7,6 @@ import (
 	"c4o/cmd/internal/longrun/contract"
 	"c4o/cmd/internal/longrun/core"
 	"c4o/cmd/internal/longrun/digest"
-	"c4o/cmd/internal/longrun/refusal"
 )
 
 // Summary is a status cut down for a model, with the next step first.
@@ -69,12 +68,7 @@ func (c *Controller) Next(ctx context.Context, session string) (*Packet, error) 
 	if state.Fault != nil {
 		return nil, state.Obstacle()
 	}
-	status, err := c.assess(ctx, state)
-	if err != nil {
-		// The session must be able to resume, or it could never mend what cannot be read.
-		status = state.Assess("", nil)
-		status.Details = append([]*refusal.Refusal{refusal.From(err)}, status.Details...)
-	}
+	status := c.assessAnyway(ctx, state)
 	packet := &Packet{
 		Summary: Summarize(status), Request: status.Request, Criteria: status.Criteria, Plan: state.Plan, Notes: state.Notes,
 		Usage: status.Usage, BudgetLimit: status.BudgetLimit, Commands: map[string]string{}, Failures: map[string]string{},

@@ -68,7 +68,7 @@ func (w Workspace) CanStart(actor core.Actor) error {
 		return refusal.New("STATE_INSIDE_PROJECT", "longrun's records, in %s, would be inside the project %s", w.Home, w.Project.Root).
 			Do("Start in the project's own folder, or set XDG_STATE_HOME to a folder outside it.")
 	}
-	if actor.Role == core.Model && w.Project.Dispatch().Held() {
+	if actor.Role == core.Model && (os.Getenv(DispatchMarker) != "" || w.Project.Dispatch().Held()) {
 		return refusal.New("START_NOT_ALLOWED", "nobody is there to agree to a contract while the dispatch runner drives this project").
 			Either("Call longrun with action next, and work on the run that exists.")
 	}

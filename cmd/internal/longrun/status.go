@@ -19,6 +19,24 @@ func (c *Controller) Status(ctx context.Context) (*core.Assessment, error) {
 	return c.assess(ctx, state)
 }
 
+// Outcome is Status after an action that has succeeded. A source that cannot be read is then a blocker, not a failure.
+func (c *Controller) Outcome(ctx context.Context) (*core.Assessment, error) {
+	state, err := c.State()
+	if err != nil {
+		return nil, err
+	}
+	return c.assessAnyway(ctx, state), nil
+}
+
+func (c *Controller) assessAnyway(ctx context.Context, state *core.State) *core.Assessment {
+	status, err := c.assess(ctx, state)
+	if err != nil {
+		status = state.Assess("", nil)
+		status.Block(0, refusal.From(err))
+	}
+	return status
+}
+
 func (c *Controller) assess(ctx context.Context, state *core.State) (*core.Assessment, error) {
 	if state.Fault != nil {
 		return state.Assess("", nil), nil

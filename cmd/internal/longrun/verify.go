@@ -34,10 +34,29 @@ type Verification struct {
 
 func (v Verification) isControl() bool { return v.Fixture != "" || v.Patch != "" }
 
-func (v Verification) validate() error {
-	invalid := func(message string) error {
-		return refusal.New("INVALID_ARGUMENTS", "%s", message).Either("Correct that and verify again.")
+func invalid(message string) error {
+	return refusal.New("INVALID_ARGUMENTS", "%s", message).Either("Correct that and verify again.")
+}
+
+// InMode checks that the mode asked for, if any, fits the request.
+func (v Verification) InMode(mode string) error {
+	switch core.Mode(mode) {
+	case "":
+	case core.Normal:
+		if v.isControl() {
+			return invalid("a fixture or a patch needs mode negative")
+		}
+	case core.Negative:
+		if !v.isControl() {
+			return invalid("mode negative needs a patch or a fixture")
+		}
+	default:
+		return invalid("the mode is normal or negative")
 	}
+	return nil
+}
+
+func (v Verification) validate() error {
 	switch {
 	case v.Fixture != "" && v.Patch != "":
 		return invalid("a control takes a fixture or a patch, not both")

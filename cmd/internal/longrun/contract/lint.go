@@ -91,8 +91,8 @@ func (c *Contract) Lint(project Project) []Finding {
 		if !project.CanRun(check.Command[0]) {
 			add("program_not_found", "install it, or write each word of the command as its own list item", "check %s runs %q, which is not there now", id, check.Command[0])
 		}
-		for _, output := range writtenBy(check.Command) {
-			if probe := output + "/x"; !c.Outputs.Cover(output) && !c.Outputs.Cover(probe) && !project.Ignores(output) && !project.Ignores(probe) {
+		for _, output := range WrittenBy(check.Command) {
+			if probe := output + "/x.pyc"; !c.Outputs.Cover(output) && !c.Outputs.Cover(probe) && !project.Ignores(output) && !project.Ignores(probe) {
 				add("unignored_output", "add it to outputs or to .gitignore, or every result will be INVALID", "check %s seems to write %s, which would count as source", id, output)
 			}
 		}
@@ -118,8 +118,8 @@ func (c *Contract) Lint(project Project) []Finding {
 	return findings
 }
 
-// writtenBy guesses the paths that a command writes, from its tools, flags and redirections.
-func writtenBy(command []string) (outputs []string) {
+// WrittenBy guesses the paths that a command writes, from its tools, flags and redirections.
+func WrittenBy(command []string) (outputs []string) {
 	words := strings.Fields(strings.NewReplacer(">>", " > ", ">", " > ", "=", " ", ";", " ").Replace(strings.Join(command, " ")))
 	for i, word := range words {
 		for _, usual := range usualOutputs {

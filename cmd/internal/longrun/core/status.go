@@ -105,10 +105,15 @@ func (s *State) Assess(fingerprint string, protected []string) *Assessment {
 		s.assessControl(a)
 	}
 	for _, blocker := range s.blockers(a, evidence, protected) {
-		blocker.Code = strings.ToLower(blocker.Code)
-		a.Blockers, a.Details = append(a.Blockers, blocker.Code), append(a.Details, blocker)
+		a.Block(len(a.Blockers), blocker)
 	}
 	return a
+}
+
+// Block adds a blocker at a position in the list.
+func (a *Assessment) Block(position int, blocker *refusal.Refusal) {
+	blocker.Code = strings.ToLower(blocker.Code)
+	a.Blockers, a.Details = slices.Insert(a.Blockers, position, blocker.Code), slices.Insert(a.Details, position, blocker)
 }
 
 func (s *State) assessEvidence(a *Assessment, evidence Evidence) {
