@@ -83,7 +83,7 @@ func conceal(p paths.Paths, id, key, value string) secret {
 func discard(account string) error {
 	_, err := askKeyring(keyringWriteTime, func() (string, error) { return "", keyring.Delete(keyringService, account) })
 	if err != nil && !errors.Is(err, keyring.ErrNotFound) {
-		return fmt.Errorf("c4o no longer uses %q in the keyring, but cannot delete it (%w); delete it there", account, err)
+		return fmt.Errorf("the option is removed, but its value is still in the keyring (%[2]w); delete %[1]q there", account, err)
 	}
 	return nil
 }
