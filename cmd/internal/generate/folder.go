@@ -3,14 +3,11 @@ package generate
 import (
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"c4o/cmd/internal/beneath"
-	"c4o/cmd/internal/project"
-	"c4o/cmd/internal/store"
 	"c4o/spec"
 	"c4o/translate"
 )
@@ -68,20 +65,4 @@ func (f *Folder) Load(dir string, entry *spec.Entry, id translate.Identity, sett
 	loaded := Translate(files, entry, filepath.Base(id.Root), id, settings)
 	loaded.inputs, loaded.catalog = files.inputs(id.Root), f.catalog
 	return loaded, nil
-}
-
-// Snapshot copies the plugin at dir into memory, for a project to accept.
-func (f *Folder) Snapshot(dir string) (*store.Tree, error) { return snapshot(f.root, dir) }
-
-func snapshot(fsys fs.FS, dir string) (*store.Tree, error) {
-	tree, err := store.Read(fsys, dir)
-	if err != nil {
-		return nil, err
-	}
-	// A plugin can be its project's root, and a lock cannot hold its own hash.
-	ofProject := func(file store.File) bool { return file.Path == project.ManifestName || file.Path == project.LockName }
-	if !slices.ContainsFunc(tree.Files(), ofProject) {
-		return tree, nil
-	}
-	return store.New(slices.DeleteFunc(slices.Clone(tree.Files()), ofProject), tree.Warnings...)
 }

@@ -230,8 +230,8 @@ func (m *maker) compareWithSource(plugin *state.Plugin, made *unit) {
 	if err != nil {
 		return
 	}
-	files := record(folder.FS(), folder.opened)
-	tree, err := snapshot(files, plugin.Source.Path)
+	files := folder.shared(plugin.Source.Path)
+	tree, err := store.Read(files, plugin.Source.Path)
 	made.Inputs, made.Catalog = files.inputs(folder.dir), folder.catalog
 	made.Moved = err != nil || tree.Hash() != plugin.Hash
 	if marketplace, err := folder.Marketplace(); err == nil && len(plugin.Entry) > 0 {

@@ -1,20 +1,13 @@
 package install
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/project"
 	"c4o/cmd/internal/state"
-	"c4o/cmd/internal/store"
 	"c4o/spec"
 	"c4o/translate"
 )
@@ -88,79 +81,6 @@ func (s *scope) describe(action Action, plugin *state.Plugin) Change {
 		Action: action, ID: plugin.ID(), Name: plugin.Name, Scope: s.Name(), Version: plugin.Version,
 		Source: source, Commit: plugin.Commit, Enabled: plugin.Enabled, hash: plugin.Hash,
 	}
-}
-
-func (s *scope) describeUpdate(change *Change, old *state.Plugin, found *candidate) {
-	if old.ID() != found.id() {
-		change.Reason = "renamed from " + old.EntryName
-	}
-	summary := translate.Summarize(found.loaded.Spec)
-	before, err := generate.Read(s.Paths, s.Scope, old, s.settings.Translation())
-	if err != nil {
-		change.Executes = summary.Executes()
-		return
-	}
-	for _, difference := range translate.Changes(translate.Summarize(before.Spec), summary) {
-		if difference.Executes {
-			change.Executes = append(change.Executes, difference.Text)
-		} else {
-			change.Differences = append(change.Differences, difference.Text)
-		}
-	}
-	change.Diagnostics = slices.DeleteFunc(slices.Clone(change.Diagnostics), func(now translate.Diagnostic) bool {
-		return slices.ContainsFunc(before.Diagnostics, func(then translate.Diagnostic) bool { return then.File == now.File && then.Message == now.Message })
-	})
-	files, err := s.filesOf(found)
-	if err != nil {
-		change.Executes = summary.Executes()
-		return
-	}
-	programs, others := changedFiles(files, before.Plugin.Root, summary.Executes())
-	if len(programs) > 0 {
-		change.Executes = append(change.Executes, "changed code in "+generate.Few(programs))
-	}
-	if len(others) > 0 {
-		change.Differences = append(change.Differences, "changed "+generate.Few(others))
-	}
-}
-
-func (s *scope) filesOf(found *candidate) ([]store.File, error) {
-	if found.receipt.InPlace() {
-		return nil, nil
-	}
-	if found.tree != nil {
-		return found.tree.Files(), nil
-	}
-	tree, err := store.ReadFolder(s.store.Root(found.receipt.Hash), ".")
-	if err != nil {
-		return nil, err
-	}
-	return tree.Files(), nil
-}
-
-var codeExtensions = strings.Fields(".sh .bash .zsh .fish .ps1 .cmd .bat .py .js .mjs .cjs .ts .mts .cts .rb .pl .php .lua .go .jar .wasm .node .so .exe")
-
-// changedFiles names the files that are new or differ from those at oldRoot. A hook
-// whose command line is the same runs something new all the same if its script has changed.
-func changedFiles(files []store.File, oldRoot string, executes []string) (programs, others []string) {
-	commands := strings.Join(executes, "\n")
-	for _, file := range files {
-		old, err := os.ReadFile(filepath.Join(oldRoot, file.Path))
-		if file.Kind == store.Link {
-			var target string
-			target, err = os.Readlink(filepath.Join(oldRoot, file.Path))
-			old = []byte(target)
-		}
-		switch name := path.Base(file.Path); {
-		case err == nil && bytes.Equal(old, file.Data):
-		case commands != "" && (file.Kind == store.Executable || bytes.HasPrefix(file.Data, []byte("#!")) ||
-			slices.Contains(codeExtensions, path.Ext(name)) || strings.Contains(commands, "/"+name) || strings.Contains(name, "lock")):
-			programs = append(programs, file.Path)
-		default:
-			others = append(others, file.Path)
-		}
-	}
-	return programs, others
 }
 
 func (s *scope) put(found *candidate, action Action) error {

@@ -80,7 +80,7 @@ func (d *draft) visible() ([]*scope, error) {
 	place, found := d.places.Nearest()
 	accepted := d.places.Accepted(d.before)
 	if accepted != nil {
-		place = d.places[slices.IndexFunc(d.places, func(p project.Place) bool { return p.Root == accepted.Root })]
+		place = d.places.At(accepted.Root)
 	}
 	switch wanted := d.Installer.Scope; {
 	case wanted == state.ProjectScope && !found && accepted == nil:
@@ -143,6 +143,9 @@ func (s *scope) know(name string, opened *catalog) error {
 			s.warn("%s lies outside the project, so a teammate needs the same folder at %s", record.Origin, record.Declared)
 		}
 	}
+	if known := s.Marketplace(name); known != nil && known.Origin.Ref != record.Origin.Ref {
+		s.warn("all updates from %s now follow %s, and no longer %s", name, record.Origin, known.Origin)
+	}
 	if opened.fetched && !slices.Contains(s.packs, opened.tree) {
 		s.packs = append(s.packs, opened.tree)
 	}
@@ -176,7 +179,14 @@ func (s *scope) refuseSecondSource(record state.Marketplace) error {
 	if known := s.user.Marketplace(record.Name); known != nil && !known.Origin.SamePlace(record.Origin) {
 		return refuse(known.Origin.String(), fmt.Sprintf("run 'c4o marketplace remove %s --scope user'", record.Name))
 	}
-	if s.files == nil || s.files.Marketplaces[record.Name] == "" {
+	if s.files == nil {
+		accepted := cmp.Or(s.places.Accepted(s.before), s.Scope)
+		if known := accepted.Marketplace(record.Name); known != nil && s.Marketplace(record.Name) == nil && !known.Origin.SamePlace(record.Origin) {
+			return refuse(known.Origin.String(), fmt.Sprintf("run 'c4o marketplace remove %s --scope project'", record.Name))
+		}
+		return nil
+	}
+	if s.files.Marketplaces[record.Name] == "" {
 		return nil
 	}
 	if origin, err := DeclaredOrigin(s.files.Marketplaces[record.Name], s.Root); err != nil || !origin.SamePlace(record.Origin) {

@@ -59,6 +59,17 @@ func TestS4_OptionsAndEscapingPathsGetNowhere(t *testing.T) {
 	}
 }
 
+func TestALinkIntoTheMarketplaceIsFollowed(t *testing.T) {
+	in, market := newInstaller(t), newMarket(t, 2)
+	must(t, os.Symlink("../../p1/commands", filepath.Join(market, "p0/commands/shared")))
+	for _, in.Scope = range []string{state.UserScope, state.ProjectScope} {
+		in.mustInstall(t, market, "p0")
+		if skills := in.active(t).Plugins[0].Skills; len(skills) != 3 {
+			t.Errorf("%s scope: %+v", in.Scope, skills)
+		}
+	}
+}
+
 func TestS3_InstallingRunsNoPluginCode(t *testing.T) {
 	in, market := newInstaller(t), newMarket(t, 1)
 	touch := "touch " + filepath.Join(market, "ran")

@@ -96,12 +96,30 @@ func (r *resolution) settle(w want, found *candidate, err error) {
 	switch {
 	case err == nil:
 		r.chosen[w.id()] = found
+		if r.Marketplace(w.marketplace).Lone {
+			r.placeDependencies(found)
+		}
 	case outOfRange && installed != nil && satisfies(installed.Version, w.ranges):
 		delete(r.chosen, w.id())
 		r.warn("%s stays at %s, because it is needed in version %s", w.id(), installed.Version, strings.Join(w.ranges, " and "))
 	default:
 		delete(r.chosen, w.id())
 		r.failed[w.id()] = err
+	}
+}
+
+// placeDependencies finds a marketplace for what a lone plugin names without one.
+func (r *resolution) placeDependencies(found *candidate) {
+	installed := r.sorted()
+	for i, needed := range found.receipt.Dependencies {
+		if needed.Marketplace != found.marketplace {
+			continue
+		}
+		if at := slices.IndexFunc(installed, func(plugin *state.Plugin) bool { return plugin.EntryName == needed.Name }); at >= 0 {
+			found.receipt.Dependencies[i].Marketplace = installed[at].Marketplace
+		} else if offered, err := r.named(needed.Name); err == nil {
+			found.receipt.Dependencies[i].Marketplace = offered.marketplace
+		}
 	}
 }
 
@@ -168,7 +186,7 @@ func (c *candidate) mayNeed(needed spec.Dependency, present bool) error {
 	case present || c.catalog == nil:
 		return nil
 	case c.catalog.record.Lone && needed.Marketplace == c.marketplace:
-		return fmt.Errorf("it needs the plugin %q and names no marketplace for it; install it from its marketplace instead", needed.Name)
+		return fmt.Errorf("it needs the plugin %q and names no marketplace for it; install that plugin first", needed.Name)
 	case c.catalog.record.Lone || needed.Marketplace == c.marketplace || slices.Contains(c.catalog.AllowedElsewhere, needed.Marketplace):
 		return nil
 	}

@@ -18,6 +18,9 @@ import (
 func (in *Installer) Sync(ctx context.Context, frozen bool) (*Plan, error) {
 	return in.change(ctx, func(d *draft) error {
 		place, found := d.places.Nearest()
+		if accepted := d.places.Accepted(d.before); accepted != nil && !accepted.Inherited && !frozen && len(accepted.Root) > len(place.Root) {
+			place, found = d.places.At(accepted.Root), true // its c4o.json is gone, and so asks for nothing
+		}
 		if found && in.Scope != state.UserScope {
 			s, err := d.openProject(place)
 			if err != nil {

@@ -5,6 +5,7 @@ package project
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"c4o/cmd/internal/state"
@@ -108,6 +109,11 @@ func (places Places) Nearest() (Place, bool) {
 	return Place{}, false
 }
 
+// At returns the place with that root, which must be one of them.
+func (places Places) At(root string) Place {
+	return places[slices.IndexFunc(places, func(place Place) bool { return place.Root == root })]
+}
+
 // Target is where a project-scope install goes: the nearest c4o.json in this
 // checkout, else the checkout's top, else the folder itself.
 func (places Places) Target() Place {
@@ -131,27 +137,25 @@ func (places Places) Accepted(installed *state.State) *state.Scope {
 }
 
 // Accepted returns what the user accepted here, or else in another worktree of
-// the same repository, or nil.
+// the same repository, or nil. It holds even while c4o.json is gone, so that a
+// checkout or a "git stash -u" cannot lift a guard (S-7).
 func (place Place) Accepted(installed *state.State) *state.Scope {
-	// A worktree lacks c4o.json until that file is committed.
-	if !place.Manifest && !place.linked {
-		return nil
-	}
 	var inherited *state.Scope
 	for _, scope := range installed.Projects {
 		switch {
-		case scope.Root == place.Root && place.Manifest:
+		case scope.Root == place.Root:
 			return scope
-		case scope.Root == place.Root || place.Family == "" || scope.Family != place.Family:
+		case place.Family == "" || scope.Family != place.Family:
 		case inherited == nil || inMainWorktree(scope):
 			inherited = scope
 		}
 	}
-	if inherited == nil || !place.Manifest && !exists(filepath.Join(inherited.Root, ManifestName)) {
+	// A linked worktree lacks c4o.json until that file is committed.
+	if inherited == nil || !place.Manifest && !place.linked {
 		return nil
 	}
 	here := inherited.Clone()
-	here.Root = place.Root
+	here.Root, here.Inherited = place.Root, true
 	for i, marketplace := range here.Marketplaces {
 		if marketplace.Origin.Kind == state.Folder && filepath.IsLocal(marketplace.Declared) && place.Manifest {
 			here.Marketplaces[i].Origin.Location = filepath.Join(place.Root, marketplace.Declared)
@@ -162,9 +166,4 @@ func (place Place) Accepted(installed *state.State) *state.Scope {
 
 func inMainWorktree(scope *state.Scope) bool {
 	return strings.Replace(scope.Family, string(filepath.Separator)+".git", "", 1) == scope.Root
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

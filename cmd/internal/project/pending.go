@@ -10,7 +10,7 @@ import (
 // something other than what the user accepted, sorted.
 func Pending(accepted *state.Scope) ([]string, error) {
 	manifest, err := ReadManifest(accepted.Root)
-	if err != nil || manifest.text == nil {
+	if err != nil || manifest.text == nil && accepted.Inherited {
 		return nil, err
 	}
 	lock, err := ReadLock(accepted.Root)

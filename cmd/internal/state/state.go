@@ -5,6 +5,9 @@ package state
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -35,6 +38,7 @@ type Scope struct {
 	Family       string        `json:"family,omitempty"` // the same in each git worktree of the project
 	Marketplaces []Marketplace `json:"marketplaces,omitempty"`
 	Plugins      []Plugin      `json:"plugins,omitempty"`
+	Inherited    bool          `json:"-"` // accepted in another worktree
 }
 
 // Marketplace is a known source of plugins.
@@ -119,8 +123,12 @@ func (s *State) HasPlugins() bool {
 }
 
 // With returns the state in which each of scopes replaces the one with its root.
+// It forgets deleted projects, in which nobody can uninstall any more.
 func (s *State) With(scopes ...*Scope) *State {
-	next := &State{Version: Version, User: s.User, Projects: slices.Clone(s.Projects)}
+	next := &State{Version: Version, User: s.User, Projects: slices.DeleteFunc(slices.Clone(s.Projects), func(project *Scope) bool {
+		_, err := os.Stat(project.Root)
+		return errors.Is(err, fs.ErrNotExist)
+	})}
 	for _, scope := range scopes {
 		if scope.Root == "" {
 			next.User = scope
