@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/install"
+	"c4o/cmd/internal/prompt"
 	"c4o/cmd/internal/settings"
 	"c4o/cmd/internal/terminal"
 	"c4o/translate"
@@ -207,10 +205,8 @@ func settingValue(ctx context.Context, app *app, entry settings.Entry, values []
 		return "", usagef("%s takes one value; put quotes around one with spaces", entry.Key)
 	case len(values) > 0:
 		return strings.Join(values, ","), nil
-	case app.Interactive:
-		app.Errorf("%s: ", entry.Key)
 	}
-	value, err := readValue(ctx, app.Streams, entry.Sensitive)
+	value, err := readValue(ctx, app.Streams, entry)
 	if value = strings.TrimPrefix(value, "\ufeff"); err == nil && strings.TrimSpace(value) == "" {
 		err = usagef("%s needs a value, as an argument or on standard input", entry.Key)
 	}
@@ -218,24 +214,16 @@ func settingValue(ctx context.Context, app *app, entry settings.Entry, values []
 }
 
 // readValue reads a line from a person, or else all of the input.
-func readValue(ctx context.Context, streams terminal.Streams, hidden bool) (string, error) {
-	const limit = 1 << 20
-	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(streams.In, limit+1)) }
-	if keyboard, ok := streams.In.(*os.File); ok && streams.Interactive {
-		read = func() ([]byte, error) { return bufio.NewReader(keyboard).ReadBytes('\n') }
-		if fd := int(keyboard.Fd()); hidden {
-			read = func() ([]byte, error) { return term.ReadPassword(fd) }
-			if before, err := term.GetState(fd); err == nil {
-				// After Ctrl-C the read is still waiting, with the echo off.
-				defer func() { _ = term.Restore(fd, before); streams.Errorf("\n") }()
-			}
-		}
+func readValue(ctx context.Context, streams terminal.Streams, entry settings.Entry) (string, error) {
+	if streams.Interactive {
+		return prompt.Line(ctx, streams, entry.Key+":", entry.Sensitive)
 	}
+	const limit = 1 << 20
 	var value []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		value, err = read()
+		value, err = io.ReadAll(io.LimitReader(streams.In, limit+1))
 		done <- err
 	}()
 	select {

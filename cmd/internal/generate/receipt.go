@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -46,6 +47,15 @@ func DataFolder(p paths.Paths, id string) string {
 		name = fmt.Sprintf("%s-%08x", name, uint32(checksum([]byte(id))))
 	}
 	return filepath.Join(p.PluginData(), name)
+}
+
+// usesData tells whether a server or the model may write to the data folder.
+// Hooks and snippets make it when they run, and most plugins never need it.
+func usesData(plugin *spec.Plugin) bool {
+	const variable = "${CLAUDE_PLUGIN_DATA}"
+	return len(plugin.MCPServers)+len(plugin.LSPServers) > 0 ||
+		slices.ContainsFunc(plugin.Skills, func(skill spec.Skill) bool { return strings.Contains(skill.Body, variable) }) ||
+		slices.ContainsFunc(plugin.Agents, func(agent spec.Agent) bool { return strings.Contains(agent.Body, variable) })
 }
 
 // LoadCopy reads a plugin from a copy of its files. A nil entry means the receipt's.

@@ -142,6 +142,9 @@ func (m *maker) unitOf(plugin *state.Plugin, loaded *Loaded) *unit {
 		ID: plugin.ID(), Key: m.key(plugin), Inputs: loaded.inputs, Catalog: loaded.catalog, Diagnostics: loaded.Diagnostics,
 		plugin: new(loaded.Plugin), // a copy, so that the bodies in loaded.Spec can be freed
 	}
+	if usesData(loaded.Spec) {
+		_ = os.MkdirAll(loaded.Plugin.Data, 0o700) // whatever needs it will say so
+	}
 	for _, problem := range loaded.Spec.Damaged() {
 		made.Damaged = append(made.Damaged, problem.File)
 	}

@@ -269,8 +269,10 @@ func hashes(installed *state.State) []string {
 func (d *draft) moveData() error {
 	var failures []error
 	for _, rename := range d.renamed {
-		if err := os.Rename(generate.DataFolder(d.Paths, rename[0]), generate.DataFolder(d.Paths, rename[1])); !errors.Is(err, fs.ErrNotExist) {
-			failures = append(failures, err)
+		from, to := generate.DataFolder(d.Paths, rename[0]), generate.DataFolder(d.Paths, rename[1])
+		if _, err := os.Lstat(from); err == nil {
+			_ = os.Remove(to) // only if it is empty
+			failures = append(failures, os.Rename(from, to))
 		}
 	}
 	for _, id := range d.erased {
