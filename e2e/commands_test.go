@@ -128,7 +128,9 @@ func TestSkillAnswersToItsAlias(t *testing.T) {
 		s := w.Session()
 		Contains(t, s.Prompt("go", Skill("p:nick", "one"), Skill("nick", "two")).Last().Text(), "Body for one.", "Body for two.")
 		Contains(t, s.Type("/p:folder three").First().Text(), "Body for three.")
-		Contains(t, s.Type("/nick four").First().Text(), "Body for four.")
+		Contains(t, s.Type("/p:nick four").First().Text(), "Body for four.")
+		// A name that is not in the menu reaches the host as plain text.
+		Contains(t, s.Prompt("/nick five").First().Text(), "Body for five.")
 	})
 }
 

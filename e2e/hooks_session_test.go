@@ -133,14 +133,14 @@ func TestReported_SessionsKeepTheirOwnIDAndVariables(t *testing.T) {
 		// The rule fires only if the command's text is still the model's own.
 		w.Permit(deny("Bash", "touch denied"))
 		w.Install("p", merged(
-			Files{"commands/c.md": markdown("snippet=!´printenv CLAUDE_CODE_SESSION_ID´", "allowed-tools: Bash(printenv:*)")},
+			Files{"commands/c.md": markdown("snippet: !´printenv CLAUDE_CODE_SESSION_ID´", "allowed-tools: Bash(printenv:*)")},
 			hooks(on("SessionStart", "", `echo "export MINE='of $CLAUDE_CODE_SESSION_ID'" >> "$CLAUDE_ENV_FILE"`)),
 		))
 		sessions := []*Session{w.Session(), w.Session()}
 		const show = `echo "$MINE|$CLAUDE_CODE_SESSION_ID|$CLAUDECODE"`
 		var turns []*Turn
 		for _, s := range sessions {
-			Contains(t, s.Type("/p:c").First().Text(), "snippet="+s.ID)
+			Contains(t, s.Type("/p:c").First().Text(), "snippet: "+s.ID)
 		}
 		for _, s := range sessions {
 			turns = append(turns, s.Start("go", Together(Bash(show), Bash(show)), Bash(show), Bash(show), Bash("touch denied")))

@@ -271,7 +271,7 @@ func codeModePlugin(t *testing.T, list ...hook) Files {
 
 // innerCall is Code Mode's JavaScript for one fixture call, giving its result or its error.
 func innerCall(tool, input string) string {
-	return fmt.Sprintf(`tools["p:db"].%s({text: %q}).catch(e => "refused: " + e.message)`, tool, input)
+	return fmt.Sprintf(`tools.p_db.%s({text: %q}).catch(e => "refused: " + e.message)`, tool, input)
 }
 
 func TestCodeModeCallsAreHooked(t *testing.T) {

@@ -40,13 +40,13 @@ func Relayed(resolved Server, c4oBinary string) Server {
 
 // Relay passes messages between a host, on in and out, and the server that
 // Relayed defined, until either side ends. It changes nothing but long tool
-// names, and reports each to renamed before the host learns of it.
-func Relay(ctx context.Context, definition string, in io.Reader, out, log io.Writer, renamed func(hostName, tool string)) error {
+// names, and gives listed the full ones before the host sees any.
+func Relay(ctx context.Context, definition string, in io.Reader, out, log io.Writer, listed func(server string, tools []string)) error {
 	var server Server
 	if json.Unmarshal([]byte(definition), &server) != nil {
 		return errors.New("the relay was given no server; OpenCode starts it, and it is not meant to be run by hand")
 	}
-	names := &renamer{server: server.Name, renamed: renamed, listings: map[string]bool{}, full: map[string]string{}}
+	names := &renamer{server: server.Name, listed: listed, listings: map[string]bool{}, full: map[string]string{}}
 	if server.Transport == Stdio {
 		return server.explain(relayLocal(ctx, server, names, in, out, log))
 	}

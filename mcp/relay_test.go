@@ -102,7 +102,7 @@ func relay(t *testing.T, server Server, options *sdk.ClientOptions) (*sdk.Client
 	fromRelay, out := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
-		ended <- Relay(context.Background(), Relayed(server, "c4o").Env[RelayVariable], in, out, io.Discard, func(string, string) {})
+		ended <- Relay(context.Background(), Relayed(server, "c4o").Env[RelayVariable], in, out, io.Discard, func(string, []string) {})
 		out.Close()
 	}()
 	t.Cleanup(func() {
@@ -232,7 +232,7 @@ func TestHeadersGoToNoOtherOrigin(t *testing.T) {
 func TestS6_RelayEndsAServerThatIgnoresTheEndOfItsInput(t *testing.T) {
 	stubborn := Relayed(Server{Transport: Stdio, Command: "sh", Args: []string{"-c", "echo ready; exec sleep 600"}}, "c4o")
 	var out strings.Builder
-	if err := Relay(t.Context(), stubborn.Env[RelayVariable], strings.NewReader(""), &out, io.Discard, func(string, string) {}); err != nil || out.String() != "ready\n" {
+	if err := Relay(t.Context(), stubborn.Env[RelayVariable], strings.NewReader(""), &out, io.Discard, func(string, []string) {}); err != nil || out.String() != "ready\n" {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 }

@@ -3,17 +3,19 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"sync"
 )
 
 // renamer shortens long tool names in a server's listings, and restores them in the host's calls.
 type renamer struct {
-	server  string
-	renamed func(hostName, tool string)
+	server string
+	listed func(server string, tools []string)
 
 	mu       sync.Mutex
 	listings map[string]bool   // the ids of unanswered tools/list requests
 	full     map[string]string // by short name
+	tools    []string          // every name listed so far
 }
 
 // object keeps the members that the relay does not touch exactly as they are.
@@ -65,11 +67,14 @@ func (r *renamer) fromServer(line []byte) []byte {
 	tools, changed := decode[[]object](result["tools"]), false
 	for _, tool := range tools {
 		name := decode[string](tool["name"])
+		if !slices.Contains(r.tools, name) {
+			r.tools = append(r.tools, name)
+		}
 		if short := ShortTool(r.server, name); short != name {
 			r.full[short], tool["name"], changed = name, encode(short), true
-			r.renamed(HostToolName(r.server, short), name)
 		}
 	}
+	r.listed(r.server, r.tools)
 	if !changed {
 		return line
 	}

@@ -36,9 +36,6 @@ func (b *bridge) before(ctx context.Context, s *session, event callEvent) callRe
 		return callReply{Refusal: text}
 	}
 	reply := callReply{Approve: b.approvals(c)}
-	if c.Tool != event.Tool {
-		reply.Tool = c.Tool
-	}
 	if changed {
 		reply.Input = c.Input
 	}
@@ -48,7 +45,7 @@ func (b *bridge) before(ctx context.Context, s *session, event callEvent) callRe
 
 // admit runs c4o's own checks and the PreToolUse hooks, and reports whether the input changed.
 func (b *bridge) admit(ctx context.Context, s *session, c *call) (changed bool, err error) {
-	changed = b.useHostNames(c)
+	changed = b.useHostNames(ctx, c)
 	if err := b.checkLimits(s, c); err != nil {
 		return false, err
 	}
@@ -86,7 +83,7 @@ func (b *bridge) admit(ctx context.Context, s *session, c *call) (changed bool, 
 }
 
 // useHostNames lets the model use the names that a plugin's text taught it.
-func (b *bridge) useHostNames(c *call) (changed bool) {
+func (b *bridge) useHostNames(ctx context.Context, c *call) (changed bool) {
 	if len(c.views) != 1 {
 		return false
 	}
@@ -96,8 +93,9 @@ func (b *bridge) useHostNames(c *call) (changed bool) {
 	case "Agent":
 		field, name = "subagent_type", translate.HostAgent(view.Text("subagent_type"))
 	case "Skill":
-		// A bare name may be a skill of the user's own.
-		if called := b.plugins.Load().find(strings.TrimPrefix(view.Text("skill"), "/")); called != nil && strings.Contains(view.Text("skill"), ":") {
+		// An alias gives way to a skill of the user's own.
+		written := view.Text("skill")
+		if called := b.plugins.Load().find(strings.TrimPrefix(written, "/")); called != nil && called.Name != written && !b.host.hasSkill(ctx, written) {
 			field, name = "skill", called.Name
 		}
 	}

@@ -61,7 +61,7 @@ func (b *bridge) describe(c *call) {
 		name := c.Tool
 		if server, tool, found := mcp.SplitHostToolName(c.Tool, *b.servers.Load()); found {
 			if len(c.Tool) == mcp.MaxToolName {
-				tool = *cmp.Or(readText(b.Paths.FullToolName(c.Tool)), &tool)
+				tool = mcp.FullTool(server, tool, b.relayedTools(server))
 			}
 			c.server, name = b.plugins.Load().claudeName(server, tool)
 		}

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,6 +65,9 @@ func (b *bridge) catalogue(active *generate.Active) (*catalogue, error) {
 		p.scope = c.hooks[i].Scope
 		c.add(p, b.Host)
 		b.resolveServers(c, p)
+		if len(p.MCPServers)+len(p.LSPServers) > 0 {
+			_ = os.MkdirAll(p.Data, 0o700) // whatever needs the folder will say that it is missing
+		}
 	}
 	if err := chosen.KeyringError(); err != nil {
 		b.announce(err.Error())

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -48,6 +49,12 @@ func (h host) rules(ctx context.Context, on translate.Host, session, agent strin
 		}
 	}
 	return rules, nil
+}
+
+// hasSkill reports whether the host knows a skill by this very name, or might.
+func (h host) hasSkill(ctx context.Context, name string) bool {
+	var names []string
+	return h.call(ctx, "skills", object{}, &names) != nil || slices.Contains(names, name)
 }
 
 // notify shows a line to the user alone. Nothing can be done about one that the host will not take.

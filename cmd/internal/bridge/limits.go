@@ -61,8 +61,12 @@ func (b *bridge) permits(agent *translate.Agent, hostTool, claudeTool string) bo
 // hiddenTools lists the offered tools that the session's agent may not use.
 func (b *bridge) hiddenTools(agentName string, offered []string) (hidden []string) {
 	agent := b.plugins.Load().agents[agentName]
-	if agent == nil {
+	if agent == nil || !agent.Limited() {
 		return nil
+	}
+	// OpenCode 1 does not say what it offers; its agents' rules hide all but single MCP tools.
+	if b.Host == translate.V1 {
+		offered = b.relayedHostNames()
 	}
 	for _, name := range offered {
 		row, _ := translate.ToolOf(b.Host, name)

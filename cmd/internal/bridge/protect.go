@@ -13,8 +13,8 @@ import (
 
 // changingVerbs are the c4o commands that change the installation.
 var changingVerbs = []string{
-	"install", "uninstall", "enable", "disable", "update", "import", "watch",
-	"marketplace add", "marketplace update", "marketplace remove", "config set", "config unset",
+	"install", "uninstall", "remove", "enable", "disable", "update", "import", "watch",
+	"marketplace add", "marketplace update", "marketplace remove", "marketplace rm", "config set", "config unset",
 }
 
 // These programs change the files that they are given; the others change only their last argument.

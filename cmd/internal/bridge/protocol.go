@@ -66,7 +66,6 @@ type callEvent struct {
 
 type callReply struct {
 	Refusal string   `json:"refusal,omitempty"`
-	Tool    string   `json:"tool,omitempty"`
 	Input   object   `json:"input,omitzero"`
 	Approve []string `json:"approve,omitempty"` // OpenCode 1: the permissions that need no prompt
 }

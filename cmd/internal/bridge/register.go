@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"strings"
+	"unicode"
 
 	"c4o/cmd/internal/render"
 	"c4o/mcp"
@@ -48,6 +49,20 @@ func (c *catalogue) skills() iter.Seq[*skill] {
 			}
 		}
 	}
+}
+
+// commandNames lists what the user can pick from the host's menu. The bare alias
+// is left out, lest it hide a command of the host's; typed in full, it works.
+func (s *skill) commandNames(plugins *catalogue) []string {
+	if !s.UserInvocable {
+		return nil
+	}
+	if alias := s.plugin.Name + ":" + s.Alias; s.Alias != "" && alias != s.Name && !strings.ContainsFunc(alias, unicode.IsSpace) {
+		if found := plugins.find(alias); found != nil && found.Skill == s.Skill {
+			return []string{s.Name, alias}
+		}
+	}
+	return []string{s.Name}
 }
 
 // menuText describes a command in the host's completion menu.

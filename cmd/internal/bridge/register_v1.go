@@ -36,8 +36,11 @@ func (b *bridge) registerV1(plugins *catalogue, registration object) error {
 	typed, stubs := []string{}, []string{}
 	for skill := range plugins.skills() {
 		typed = append(typed, skill.Name)
-		if skill.UserInvocable {
-			commands[skill.Name] = object{"template": inertTemplate, "description": skill.menuText()}
+		for _, name := range skill.commandNames(plugins) {
+			commands[name] = object{"template": inertTemplate, "description": skill.menuText()}
+			if name != skill.Name {
+				typed = append(typed, name)
+			}
 		}
 		if skill.ModelInvocable {
 			stubs = append(stubs, skillStub(skill))

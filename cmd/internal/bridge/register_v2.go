@@ -13,8 +13,8 @@ const lateBody = "Load this skill with the skill tool to read it."
 func (b *bridge) registerV2(plugins *catalogue, registration object) {
 	commands, skills, agents, servers := []object{}, []object{}, []object{}, object{}
 	for skill := range plugins.skills() {
-		if skill.UserInvocable {
-			commands = append(commands, object{"name": skill.Name, "description": skill.menuText()})
+		for _, name := range skill.commandNames(plugins) {
+			commands = append(commands, object{"name": name, "description": skill.menuText()})
 		}
 		entry := present(object{"id": skill.Name, "name": skill.Name, "description": skill.Description, "path": skill.file(), "content": lateBody})
 		entry["autoinvoke"] = skill.ModelInvocable

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"c4o/hooks"
-	"c4o/mcp"
 )
 
 // request shapes the next request to the model.
@@ -42,23 +41,4 @@ func (b *bridge) request(ctx context.Context, s *session, event requestEvent) (r
 	reply.Hide = b.hiddenTools(event.Agent, event.Tools)
 	b.shortenNames(event.Tools, &reply)
 	return reply
-}
-
-// shortenNames keeps the names of plugins' tools within what providers accept.
-func (b *bridge) shortenNames(offered []string, reply *requestReply) {
-	for _, name := range offered {
-		if len(name) <= mcp.MaxToolName || slices.Contains(reply.Hide, name) {
-			continue
-		}
-		server, tool, found := mcp.SplitHostToolName(name, *b.servers.Load())
-		if !found || b.plugins.Load().servers[server] == nil {
-			continue
-		}
-		if reply.Rename == nil {
-			reply.Rename = map[string]string{}
-		}
-		short := mcp.HostToolName(server, mcp.ShortTool(server, tool))
-		reply.Rename[name], reply.Hide = short, append(reply.Hide, name)
-		b.locked(func() { b.longName[short] = name })
-	}
 }

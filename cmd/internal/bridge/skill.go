@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -102,6 +103,7 @@ func (b *bridge) render(ctx context.Context, s *session, use invocation) (string
 	if err != nil {
 		return "", fmt.Errorf("cannot read your permission rules: %w", err)
 	}
+	_ = os.MkdirAll(use.plugin.Data, 0o700) // whatever needs the folder will say that it is missing
 	scope := use.plugin.scope
 	scope.SessionID = s.root.id
 	result, err := render.Render(ctx, render.Request{

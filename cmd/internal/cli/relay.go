@@ -19,10 +19,10 @@ func newRelay(a *app) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return mcp.Relay(command.Context(), os.Getenv(mcp.RelayVariable), a.In, a.Out, a.Err, func(hostName, tool string) {
-				// The bridge reads it, to show hooks the full name.
-				if err := atomicfile.WriteDerived(a.paths.FullToolName(hostName), strings.NewReader(tool), 0o600); err != nil {
-					a.Errorf("c4o: hooks will see %s under its short name: %v\n", tool, err)
+			return mcp.Relay(command.Context(), os.Getenv(mcp.RelayVariable), a.In, a.Out, a.Err, func(server string, tools []string) {
+				list := strings.NewReader(strings.Join(tools, "\n"))
+				if err := atomicfile.WriteDerived(a.paths.RelayedTools(mcp.HostToolName(server, "")), list, 0o600); err != nil {
+					a.Errorf("c4o: hooks will see the long tool names of %s shortened: %v\n", server, err)
 				}
 			})
 		},

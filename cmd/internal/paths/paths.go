@@ -89,10 +89,8 @@ func (p Paths) HookLog() string { return filepath.Join(p.State, "hooks.log") }
 // Live holds a load record per running bridge: ~/.local/state/c4o/live.
 func (p Paths) Live() string { return filepath.Join(p.State, "live") }
 
-// FullToolName holds the name that the relay shortened to hostName: ~/.local/state/c4o/tools/NAME.
-func (p Paths) FullToolName(hostName string) string {
-	return filepath.Join(p.State, "tools", filepath.Base(hostName))
-}
+// RelayedTools lists a relayed server's tools for the bridge, by their prefix on the host: ~/.local/state/c4o/tools/p_db_.
+func (p Paths) RelayedTools(prefix string) string { return filepath.Join(p.State, "tools", prefix) }
 
 // SkillStubs holds the files that make OpenCode 1 list skills: ~/.cache/c4o/skills.
 func (p Paths) SkillStubs() string { return filepath.Join(p.Cache, "skills") }

@@ -6,7 +6,8 @@ import { join, sep } from "node:path"
 import { Child } from "./child.ts"
 import { type Call, type Guards, type Happening, type Operations, type Places, type Requests, messageOf } from "./protocol.ts"
 
-const START_WAIT_MS = 5000
+// OpenCode 2 fails requests when its plugins take 5 s to start.
+const START_WAIT_MS = 4000
 // After one failed start, each event would otherwise cost the host the whole wait again.
 const RETRY_WAIT_MS = 500
 const SHUTDOWN_WAIT_MS = 2500

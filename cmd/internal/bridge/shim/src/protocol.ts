@@ -48,7 +48,7 @@ export interface Requests {
     { session: string; agent?: string; tools?: string[]; servers?: string[] },
     { end?: boolean; system?: string[]; context?: string[]; hide?: string[]; rename?: Record<string, string> },
   ]
-  before: [Call, { refusal?: string; tool?: string; input?: Json; approve?: string[] }]
+  before: [Call, { refusal?: string; input?: Json; approve?: string[] }]
   permission: [
     { session: string; id: string; agent?: string; action: string; resources: readonly string[]; effect: Effect },
     { effect?: Effect; message?: string },
@@ -94,6 +94,7 @@ export interface Operations<Registration> {
   register(registration: Registration): Promise<void>
   describe(to: { session: string }): Promise<{ parent?: string; agent?: string; resumed: boolean; version: string }>
   rules(to: { session: string; agent?: string }): Promise<Rule[]>
+  skills(): Promise<string[]>
   notify(to: { session: string; text: string }): Promise<void>
   wake(to: { session: string; text: string; agent?: string; model?: string }): Promise<void>
   delegate(task: Delegation): Promise<string>

@@ -71,6 +71,8 @@ export class V1Host implements Operations<V1Registration> {
     return [...rules, ...(info.permission ?? [])].map((rule) => ({ action: rule.permission, resource: rule.pattern, effect: rule.action }))
   }
 
+  skills: Operations<never>["skills"] = async () => ((await this.route("get", "/skill")) as { name: string }[]).map((skill) => skill.name)
+
   notify: Operations<never>["notify"] = async ({ text }) => {
     if (this.headless) process.stderr.write(text + "\n")
     else await this.client.tui.showToast({ body: { message: text, variant: "info", duration: 10_000 } }).catch(() => {})
@@ -111,10 +113,10 @@ export class V1Host implements Operations<V1Registration> {
   }
 
   /** Reaches the routes that the published client lacks. */
-  async route(method: "post" | "patch" | "delete", url: string, body?: unknown): Promise<void> {
-    type Send = (request: Json) => Promise<unknown>
+  async route(method: "get" | "post" | "patch", url: string, body?: unknown): Promise<unknown> {
+    type Send = (request: Json) => Promise<{ data?: unknown }>
     const transport = Reflect.get(this.client, "_client") as Record<typeof method, Send>
-    await transport[method]({ url, body, headers: { "Content-Type": "application/json" } })
+    return (await transport[method]({ url, body, headers: { "Content-Type": "application/json" } })).data
   }
 
   private async session(id: string): Promise<{ parentID?: string; agent?: string; permission?: V1Rule[]; version: string }> {

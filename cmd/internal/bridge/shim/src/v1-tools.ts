@@ -38,7 +38,7 @@ export class V1Tools {
   }
 
   async permission({ id, sessionID: session, permission: action, patterns: resources, tool }: V1PermissionRequest): Promise<void> {
-    const answer = (body: Json): Promise<void> => this.host.route("post", `/permission/${id}/reply`, body)
+    const answer = async (body: Json): Promise<void> => void (await this.host.route("post", `/permission/${id}/reply`, body))
     const approved = this.open.get(session + tool?.callID) ?? []
     // "opencode run" rejects every request unless this answer leaves before the first await.
     if (approved.includes(action) || approved.includes("*")) return answer({ reply: "once" })

@@ -80,7 +80,11 @@ export class V1Turns {
   }
 
   private async prepare(session: string, messages: V1Messages, user: V1Messages[number]): Promise<boolean> {
-    const reply = await this.bridge.ask("request", { session, servers: this.host.servers })
+    const reply = await this.bridge.ask("request", { session, agent: this.agents.get(session), servers: this.host.servers })
+    // The host filters its tools by this copy of the message, and does not store it.
+    if (reply?.hide && user.info.role === "user") {
+      user.info.tools = { ...user.info.tools, ...Object.fromEntries(reply.hide.map((tool) => [tool, false])) }
+    }
     this.system.set(session, reply?.system ?? [])
     for (const text of reply?.context ?? []) messages.push({ info: user.info, parts: [hiddenPart(user.info, text)] })
     return reply?.end ?? false

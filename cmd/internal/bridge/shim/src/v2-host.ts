@@ -113,6 +113,8 @@ export class V2Host implements Operations<V2Registration> {
     return [...agent.permissions, ...(info.permissions ?? [])]
   }
 
+  skills: Operations<never>["skills"] = async () => (await this.ctx.skill.list()).data.map((skill) => skill.id)
+
   notify: Operations<never>["notify"] = async ({ session: sessionID, text }) => {
     await this.ctx.session.synthetic({ sessionID, text: NOTICE, description: text, resume: false })
   }

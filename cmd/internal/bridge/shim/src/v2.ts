@@ -34,6 +34,7 @@ class V2Binding {
   private readonly sessions = new Set<string>()
   /** Why each blocked prompt was blocked, by message, until the user has been told. */
   private readonly refusals = new Map<string, string>()
+  private readonly working = new Set<string>()
   private readonly askedToCompact = new Set<string>()
   private readonly usualModel = new Map<string, { providerID: string; id: string }>()
 
@@ -54,7 +55,8 @@ class V2Binding {
       if (refusal) {
         // A throw here would show the user nothing but a status code.
         Object.assign(prompt, { text: BLOCKED, files: [], agents: [], skills: [] })
-        this.refusals.set(messageID, refusal)
+        if (this.working.has(sessionID)) await this.host.notify({ session: sessionID, text: refusal })
+        else this.refusals.set(messageID, refusal)
         return
       }
       if (!reply) return this.host.notify({ session: sessionID, text: this.bridge.fault })
@@ -68,6 +70,7 @@ class V2Binding {
       const said = await this.host.lastSaid(sessionID)
       const reply = await this.bridge.ask("stop", { session: sessionID, said, background })
       if (reply?.resume) await this.host.wake({ session: sessionID, text: reply.resume })
+      else this.working.delete(sessionID)
     })
   }
 
@@ -77,9 +80,13 @@ class V2Binding {
       const { sessionID: session } = e
       this.sessions.add(session)
       await this.reportRefusals(session, e.messages)
+      this.working.add(session)
       e.messages = e.messages.filter(forModel)
       const reply = await this.bridge.ask("request", { session, agent: e.agent, tools: Object.keys(e.tools), servers: this.host.servers })
-      if (reply?.end) await sessions.interrupt({ sessionID: session })
+      if (reply?.end) {
+        this.working.delete(session)
+        await sessions.interrupt({ sessionID: session })
+      }
       for (const text of reply?.system ?? []) e.system.push({ type: "text", text })
       for (const text of reply?.context ?? []) e.messages.push({ role: "user", content: [{ type: "text", text }] } as never)
       for (const [name, short] of Object.entries(reply?.rename ?? {})) e.tools[short] = e.tools[name]
@@ -114,7 +121,6 @@ class V2Binding {
       const reply = await this.bridge.ask("before", callOf(e))
       const { refusal } = reply ?? this.bridge.unjudgedCall(e)
       if (refusal) throw new Error(refusal)
-      e.tool = reply?.tool ?? e.tool
       e.input = reply?.input ?? e.input
     })
     await permission.hook("evaluate", async (e) => {
@@ -154,7 +160,10 @@ class V2Binding {
       const session = (e.data as { sessionID?: string } | undefined)?.sessionID ?? ""
       if (e.type === "session.inbox.enqueued" && e.data.item.type === "compaction") this.askedToCompact.add(session)
       if (!this.sessions.has(session)) continue
-      if (e.type.startsWith("session.execution.") && e.type !== "session.execution.started") await this.returnModel(session)
+      if (e.type.startsWith("session.execution.") && e.type !== "session.execution.started") {
+        this.working.delete(session)
+        await this.returnModel(session)
+      }
       switch (e.type) {
         case "session.text.ended":
           this.bridge.tell({ kind: "said", session, message: e.data.assistantMessageID, text: e.data.text })
@@ -185,15 +194,14 @@ class V2Binding {
     }
   }
 
-  /** Fails the request that a blocked prompt started; a turn that is under way only gets a notice. */
+  /** Fails the request that a blocked prompt started, unless a later prompt has joined it. */
   private async reportRefusals(session: string, messages: V2Message[]): Promise<void> {
     if (this.refusals.size === 0) return
     for (const [index, { id = "" }] of messages.entries()) {
       const text = this.refusals.get(id)
       if (!text) continue
       this.refusals.delete(id)
-      const underWay = messages.findLast(forModel)?.role === "tool" || messages.slice(index).some(forModel)
-      if (!underWay) throw new Error(text)
+      if (!messages.slice(index).some(forModel)) throw new Error(text)
       await this.host.notify({ session, text })
     }
   }
