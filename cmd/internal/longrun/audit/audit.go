@@ -43,6 +43,7 @@ const (
 // Options says what to hold a record against.
 type Options struct {
 	Checkout        string // the root of the source
+	RunID           string // if set, the run that the record must be of
 	ContractHash    string // if set, the contract that the caller agreed to
 	RequireComplete bool
 	Rerun           bool
@@ -98,11 +99,11 @@ func Run(ctx context.Context, record fs.FS, options Options) (*Report, error) {
 	if run == nil {
 		return report, nil
 	}
+	if options.RunID != "" && options.RunID != report.RunID {
+		report.find(BundleMismatch, 1, "this is the record of %s, not of %s", report.RunID, options.RunID)
+	}
 	if options.ContractHash != "" && options.ContractHash != report.ContractHash {
 		report.find(WrongContractHash, 1, "the run's contract has the hash %s, not the expected %s", report.ContractHash, options.ContractHash)
-	}
-	if options.RequireComplete && report.Outcome != Complete {
-		report.find(NotComplete, 0, "the run is %s", report.Outcome)
 	}
 	atStart := run.checkFiles(record)
 	believable := len(report.Findings) == 0
@@ -111,6 +112,9 @@ func Run(ctx context.Context, record fs.FS, options Options) (*Report, error) {
 		return nil, err
 	}
 	run.checkCheckout(atStart, checkout)
+	if options.RequireComplete && report.Outcome != Complete {
+		report.find(NotComplete, 0, "the run is %s", report.Outcome)
+	}
 	switch {
 	case options.Rerun && believable:
 		if err := run.rerun(ctx, options, checkout); err != nil {

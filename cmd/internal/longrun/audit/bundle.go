@@ -14,7 +14,7 @@ type Bundle struct{ *zip.ReadCloser }
 func OpenBundle(path string) (*Bundle, error) {
 	archive, err := zip.OpenReader(path)
 	if errors.Is(err, zip.ErrFormat) {
-		return nil, fmt.Errorf("%s is not a zip file; `c4o longrun export` writes a bundle", path)
+		return nil, fmt.Errorf("%s is not a zip file", path)
 	}
 	if err != nil {
 		return nil, err
@@ -32,9 +32,12 @@ func (b *Bundle) checkReadable() error {
 	seen := map[string]bool{}
 	for _, file := range b.File {
 		if seen[file.Name] {
-			return fmt.Errorf("it holds %q twice; export the run again", file.Name)
+			return fmt.Errorf("it holds %q twice", file.Name)
 		}
 		seen[file.Name] = true
+	}
+	if !seen["journal.jsonl"] {
+		return errors.New("it holds no journal.jsonl")
 	}
 	// A cover that cannot be read is the audit's to report.
 	var cover struct{ V int }

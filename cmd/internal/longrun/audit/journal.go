@@ -3,7 +3,6 @@ package audit
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -29,9 +28,6 @@ func readFile(record fs.FS, name string) ([]byte, error) {
 // link, so that an edit is reported as what it changed and not just as damage.
 func readJournal(record fs.FS, report *Report) ([]entry, error) {
 	data, err := readFile(record, "journal.jsonl")
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New("there is no journal.jsonl in it; `c4o longrun export` writes a bundle")
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -183,9 +183,8 @@ func (s *scanner) identify(name string, buffer []byte) (identity, error) {
 		return identity{}, nil
 	case path.Base(name) == "AGENTS.md":
 		content, err := os.ReadFile(file)
-		content, managed := withoutMemory(content, s.memory)
-		if managed && len(content) == 0 {
-			return identity{}, nil
+		if content = withoutMemory(content, s.memory); len(content) == 0 {
+			return identity{}, err
 		}
 		sum.Write(content)
 		return identity(sum.Sum(kind)), err
@@ -200,12 +199,12 @@ func (s *scanner) identify(name string, buffer []byte) (identity, error) {
 }
 
 // withoutMemory cuts out a managed block that the journal vouches for.
-func withoutMemory(content []byte, recorded map[string]bool) (rest []byte, managed bool) {
+func withoutMemory(content []byte, recorded map[string]bool) []byte {
 	const begin, end = "<!-- longrun:memory:begin -->", "<!-- longrun:memory:end -->"
 	before, inside, opened := bytes.Cut(content, []byte(begin))
 	_, after, closed := bytes.Cut(inside, []byte(end))
 	if !opened || !closed || !recorded[hashOf(content[len(before):len(content)-len(after)])] {
-		return content, false
+		return content
 	}
-	return slices.Concat(bytes.TrimSuffix(before, []byte("\n")), bytes.TrimPrefix(after, []byte("\n"))), true
+	return slices.Concat(bytes.TrimSuffix(before, []byte("\n")), bytes.TrimPrefix(after, []byte("\n")))
 }

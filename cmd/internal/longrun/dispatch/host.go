@@ -35,7 +35,7 @@ func findHost(ctx context.Context, settings Settings, project string, environ []
 	}
 	binary, err := process.LookPath(name, environ)
 	if err != nil {
-		return nil, refusal.New("HOST_NOT_FOUND", "OpenCode was not found: %v.", err).
+		return nil, refusal.New("HOST_NOT_FOUND", "OpenCode was not found: %v", err).
 			Do("Put `opencode` on PATH, or set LONGRUN_OPENCODE_BIN to its program.")
 	}
 	h := &host{binary: binary, project: project, environ: append(slices.Clone(environ), "PWD="+project)}

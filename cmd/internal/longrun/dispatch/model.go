@@ -21,7 +21,7 @@ type selection struct {
 func checkModel(ctx context.Context, settings Settings, selected selection, sockets SocketTable) (string, error) {
 	hostModel := cmp.Or(selected.model, "not set")
 	if settings.SelectedModel != "" && settings.SelectedModel != selected.model {
-		return "", refusal.New("HOST_MODEL_MISMATCH", "OpenCode's model is %s, but %s is required.", hostModel, settings.SelectedModel).
+		return "", refusal.New("HOST_MODEL_MISMATCH", "OpenCode's model is %s, but %s is required", hostModel, settings.SelectedModel).
 			Do("Set \"model\" in OpenCode's config, or add `--model %s`.", settings.SelectedModel)
 	}
 	record := "OpenCode's model is " + hostModel
@@ -37,7 +37,7 @@ func checkModel(ctx context.Context, settings Settings, selected selection, sock
 	}
 	served, err := servedModels(ctx, base)
 	if err != nil {
-		return "", refusal.New("MODEL_UNREACHABLE", "%s (%s) did not list its models: %v.", base, origin, err).
+		return "", refusal.New("MODEL_UNREACHABLE", "%s (%s) did not list its models: %v", base, origin, err).
 			Do("Start the model server, or set LONGRUN_MODEL_BASE to a URL that answers without a key or a redirect.")
 	}
 	if !slices.Equal(served, []string{settings.ServedModel}) {
@@ -48,7 +48,7 @@ func checkModel(ctx context.Context, settings Settings, selected selection, sock
 
 func wrongModel(base *url.URL, served []string, required string) error {
 	const most = 5
-	return refusal.New("SERVED_MODEL_MISMATCH", "%s serves %d model(s) %q, but %q alone is required.", base, len(served), served[:min(most, len(served))], required).
+	return refusal.New("SERVED_MODEL_MISMATCH", "%s serves %d model(s) %q, but %q alone is required", base, len(served), served[:min(most, len(served))], required).
 		Do("Load that model and no other, or correct LONGRUN_REQUIRED_MODEL.")
 }
 
@@ -67,12 +67,12 @@ func findEndpoint(ctx context.Context, settings Settings, selected selection, so
 		case slices.ContainsFunc(found, func(l Listener) bool { return l.reachedBy(selected.base) }):
 			return selected.base, fmt.Sprintf("process %d", found[0].PID), nil
 		default:
-			return nil, "", refusal.New("ENDPOINT_NOT_CONFIGURED", "Process %d serves the model at %s, which OpenCode is not configured to use.", found[0].PID, found[0].base()).
+			return nil, "", refusal.New("ENDPOINT_NOT_CONFIGURED", "process %d serves the model at %s, which OpenCode is not configured to use", found[0].PID, found[0].base()).
 				Do("Set the provider's baseURL to %s in OpenCode's config.", found[0].base())
 		}
 	}
 	if selected.base == nil {
-		return nil, "", refusal.New("ENDPOINT_UNKNOWN", "OpenCode's config gives no URL for its model, so there is no server to ask.").
+		return nil, "", refusal.New("ENDPOINT_UNKNOWN", "OpenCode's config gives no URL for its model, so there is no server to ask").
 			Do("Set \"model\" and the provider's baseURL in OpenCode's config, or set LONGRUN_MODEL_BASE.")
 	}
 	return selected.base, origin, nil
@@ -83,7 +83,7 @@ func findEndpoint(ctx context.Context, settings Settings, selected selection, so
 func discover(ctx context.Context, settings Settings, sockets SocketTable) ([]Listener, error) {
 	listeners, err := sockets(ctx, settings.Matcher)
 	if err != nil {
-		return nil, refusal.New("ENDPOINT_UNKNOWN", "The socket table cannot be read: %v.", err).Do("Set LONGRUN_MODEL_BASE.")
+		return nil, refusal.New("ENDPOINT_UNKNOWN", "the socket table cannot be read: %v", err).Do("Set LONGRUN_MODEL_BASE.")
 	}
 	var found []Listener
 	var mismatch error
@@ -118,6 +118,6 @@ func oneServer(found []Listener) error {
 	if !several {
 		return nil
 	}
-	return refusal.New("ENDPOINT_AMBIGUOUS", "Several servers match LONGRUN_RUNTIME_MATCHER: %s.", strings.Join(all, ", ")).
+	return refusal.New("ENDPOINT_AMBIGUOUS", "several servers match LONGRUN_RUNTIME_MATCHER: %s", strings.Join(all, ", ")).
 		Do("Stop all but one, or set LONGRUN_MODEL_BASE to the one that OpenCode uses.")
 }

@@ -27,13 +27,13 @@ func ReadSettings(environ []string) (Settings, error) {
 		ModelBase:     get("LONGRUN_MODEL_BASE"),
 	}
 	if _, ok := parseBase(settings.ModelBase); !ok && settings.ModelBase != "" {
-		return settings, refusal.New("BAD_SETTING", "LONGRUN_MODEL_BASE is not an http or https URL.").
+		return settings, refusal.New("BAD_SETTING", "LONGRUN_MODEL_BASE is not an http or https URL").
 			Do("Set it to the server's base URL, in the form http://HOST:PORT/v1.")
 	}
 	if pattern := get("LONGRUN_RUNTIME_MATCHER"); pattern != "" {
 		matcher, err := regexp.Compile(pattern)
 		if err != nil {
-			return settings, refusal.New("BAD_SETTING", "LONGRUN_RUNTIME_MATCHER is not a regular expression: %v.", err).
+			return settings, refusal.New("BAD_SETTING", "LONGRUN_RUNTIME_MATCHER is not a regular expression: %v", err).
 				Do("Set it to a part of the model server's command line, such as llama-server.")
 		}
 		settings.Matcher = matcher
