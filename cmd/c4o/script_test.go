@@ -38,16 +38,16 @@ func TestScript(t *testing.T) {
 
 func isolate(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
-	env.Setenv("HOME", home)
-	env.Setenv("USERPROFILE", home)
-	env.Setenv("C4O_KEYRING", "off")
-	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	env.Setenv("GIT_ALLOW_PROTOCOL", "file") // no script may reach a real server
-	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		env.Setenv("GIT_"+role+"_NAME", "test")
-		env.Setenv("GIT_"+role+"_EMAIL", "test@example.invalid")
-	}
+	env.Vars = append(env.Vars, isolatedEnvironment(home)...)
 	return os.MkdirAll(home, 0o700)
+}
+
+func isolatedEnvironment(home string) []string {
+	return []string{
+		"HOME=" + home, "USERPROFILE=" + home, "C4O_KEYRING=off", "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_ALLOW_PROTOCOL=file", // no test may reach a real server
+		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid",
+	}
 }
 
 // commit DIR [VAR] commits all of DIR to branch main, making the repository
