@@ -2,6 +2,8 @@
 // into typed values with positions. It knows nothing of OpenCode.
 package spec
 
+import "strings"
+
 // Position is a place in a file. File is slash-separated and relative to the
 // plugin's folder, or to the marketplace's when InMarketplace is set.
 type Position struct {
@@ -25,6 +27,21 @@ type Problem struct {
 
 // Keys holds where each key of a mapping was written.
 type Keys map[string]Position
+
+// Locate returns where text first stands in a file's content, on or after a line.
+// If it is not there, the position is that line.
+func Locate(file, content string, from int, text string) Position {
+	number := 0
+	for line := range strings.Lines(strings.TrimPrefix(content, byteOrderMark)) {
+		if number++; number < from {
+			continue
+		}
+		if column := strings.Index(line, text); column >= 0 {
+			return Position{File: file, Line: number, Column: column + 1, Length: len(text)}
+		}
+	}
+	return Position{File: file, Line: from}
+}
 
 // span returns the part of p's line that starts at a byte offset.
 func (p Position) span(offset, length int) Position {

@@ -3,18 +3,25 @@ package check
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"c4o/cmd/internal/atomicfile"
 	"c4o/cmd/internal/state"
 	"c4o/spec"
+	"c4o/translate"
 )
 
-const baselineVersion = 1
+const (
+	baselineVersion = 1
+	longestSubject  = 200
+)
 
 // baseline is a committed list of findings that no longer fail a check.
 type baseline struct {
@@ -27,15 +34,31 @@ type accepted struct {
 	Count int `json:"count"`
 }
 
-// identity is what stays the same of a finding when its line moves.
+// identity is what stays the same of a finding when its line moves, or a later c4o words it otherwise.
 type identity struct {
 	Plugin  string    `json:"plugin"`
 	File    string    `json:"file"`
 	Code    spec.Code `json:"code"`
-	Message string    `json:"message"`
+	Subject string    `json:"subject,omitempty"`
 }
 
-func (f *Finding) identity() identity { return identity{f.Plugin, f.File, f.Code, f.Message} }
+func (f *Finding) identity() identity { return identity{f.Plugin, f.File, f.Code, f.subject()} }
+
+// subject is the plugin's own text that a finding marks; a JSON key takes its text value along.
+func (f *Finding) subject() string {
+	if f.Code == translate.CodeContentChanged || f.Code == translate.CodeBehaviourChanged {
+		return f.Message // all of these mark the same line of the lock
+	}
+	_, marked, after := f.cut()
+	marked = strings.TrimSpace(marked)
+	if rest, isKey := strings.CutPrefix(strings.TrimSpace(after), ":"); isKey && path.Ext(f.File) == ".json" {
+		var value string
+		if json.NewDecoder(strings.NewReader(rest)).Decode(&value) == nil {
+			marked += ": " + value
+		}
+	}
+	return clip(marked, longestSubject)
+}
 
 func (id identity) fingerprint() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", id))
@@ -109,7 +132,7 @@ func (r *Report) WriteBaseline(file string) error {
 		next.Findings = append(next.Findings, accepted{id, count})
 	}
 	slices.SortFunc(next.Findings, func(a, b accepted) int {
-		return cmp.Or(cmp.Compare(a.Plugin, b.Plugin), cmp.Compare(a.File, b.File), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.Plugin, b.Plugin), cmp.Compare(a.File, b.File), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))
 	})
 	data, err := state.Encode(next)
 	if err != nil {

@@ -16,7 +16,7 @@ var scripts = tree{
 
 func (files tree) with(name, text string) tree {
 	all := maps.Clone(files)
-	all[name] = strings.ReplaceAll(text, "ROOT/", rootVariable+"/")
+	all[name] = strings.ReplaceAll(text, "ROOT/", "${CLAUDE_PLUGIN_ROOT}/")
 	return all
 }
 

@@ -65,19 +65,59 @@ func Folder(ctx context.Context, dir string, options Options) (*Report, error) {
 		return newReport([]Finding{top.finding(translate.Diagnose("", malformed.Problem))}, nil, options.Host), nil
 	}
 	if err != nil {
+		if results := listedAbove(dir); len(results) > 0 {
+			return newReport(nil, results, options.Host), nil
+		}
 		return lonePlugin(top, options)
 	}
 	var general []Finding
 	for _, problem := range marketplace.Problems {
 		general = append(general, top.finding(translate.Diagnose("", problem)))
 	}
-	c := marketplaceCheck{Marketplace: marketplace, top: top}
+	c := marketplaceCheck{Marketplace: marketplace, top: top, checked: dir}
 	results := make([]result, len(marketplace.Entries))
 	generate.Parallel(len(results), func(i int) { results[i] = c.local(&marketplace.Entries[i]) })
 	if options.Fetch {
 		c.fetchAll(ctx, results)
 	}
 	return newReport(general, results, options.Host), ctx.Err()
+}
+
+// listedAbove checks the plugin at dir under each entry that the nearest marketplace
+// above it, within its repository, has for it. An entry can add and replace components.
+func listedAbove(dir string) (results []result) {
+	for above := dir; above != filepath.Dir(above) && !exists(above, ".git"); {
+		if above = filepath.Dir(above); exists(above, spec.MarketplaceFile) {
+			return listedIn(above, dir)
+		}
+	}
+	return nil
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// listedIn has nothing to say if the marketplace cannot be read: a check of its own folder tells why.
+func listedIn(above, dir string) (results []result) {
+	folder, err := generate.OpenFolder(above)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	marketplace, err := folder.Marketplace()
+	if err != nil {
+		return nil
+	}
+	up, _ := filepath.Rel(dir, above) // both are absolute
+	c := marketplaceCheck{Marketplace: marketplace, top: &place{files: folder.FS(), dir: above, prefix: filepath.ToSlash(up)}, checked: dir}
+	for i := range c.Entries {
+		if entry := &c.Entries[i]; entry.Source.Kind == spec.SourceRelative && filepath.Join(above, entry.Source.Path) == dir {
+			results = append(results, c.local(entry))
+		}
+	}
+	return results
 }
 
 func lonePlugin(top *place, options Options) (*Report, error) {
@@ -90,14 +130,10 @@ func lonePlugin(top *place, options Options) (*Report, error) {
 	return newReport(nil, []result{judge(p.Name, loaded, top, top)}, options.Host), nil
 }
 
-// judge adds to a translation's diagnostics the faults that show only at run time.
+// judge anchors each of a plugin's diagnostics in its file.
 func judge(name string, loaded *generate.Loaded, own, marketplace *place) result {
 	judged := result{Plugin: Plugin{Name: name, Version: loaded.Spec.Version}}
-	diagnostics := slices.Clone(loaded.Diagnostics)
-	for _, problem := range faults(own, loaded) {
-		diagnostics = append(diagnostics, translate.Diagnose(name, problem))
-	}
-	for _, diagnostic := range diagnostics {
+	for _, diagnostic := range loaded.Diagnostics {
 		diagnostic.Plugin = name
 		if diagnostic.InMarketplace {
 			judged.findings = append(judged.findings, marketplace.finding(diagnostic))
@@ -110,7 +146,8 @@ func judge(name string, loaded *generate.Loaded, own, marketplace *place) result
 
 type marketplaceCheck struct {
 	*spec.Marketplace
-	top *place
+	top     *place
+	checked string // the folder that findings are named from
 }
 
 // local checks an entry as far as the marketplace's own files allow.
@@ -123,7 +160,9 @@ func (c marketplaceCheck) local(entry *spec.Entry) result {
 		return c.unloaded(entry, c.top.report(entry.Name, spec.CodeMissingPath, c.keyOf(entry, "source"), "the source %q is not a folder in the marketplace", dir))
 	}
 	files, _ := fs.Sub(c.top.files, dir) // dir has just been found
-	own := &place{files: files, dir: filepath.Join(c.top.dir, filepath.FromSlash(dir)), prefix: dir}
+	own := &place{files: files, dir: filepath.Join(c.top.dir, filepath.FromSlash(dir))}
+	prefix, _ := filepath.Rel(c.checked, own.dir) // both are absolute
+	own.prefix = filepath.ToSlash(prefix)
 	return c.load(entry, own, filepath.Base(own.dir))
 }
 

@@ -57,13 +57,7 @@ func (p *place) lines(file string) []string {
 
 // locate returns where text first stands in a file, on or after a line.
 func (p *place) locate(file string, from int, text string) spec.Position {
-	lines := p.lines(file)
-	for i := max(from-1, 0); i < len(lines); i++ {
-		if column := strings.Index(lines[i], text); column >= 0 {
-			return spec.Position{File: file, Line: i + 1, Column: column + 1, Length: len(text)}
-		}
-	}
-	return spec.Position{File: file, Line: from}
+	return spec.Locate(file, strings.Join(p.lines(file), "\n"), from, text)
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", `\n`, "\n", `\n`, "\u2028", `\n`, "\u2029", `\n`, "\t", " ")

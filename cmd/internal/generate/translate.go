@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io/fs"
 
+	"c4o/cmd/internal/faults"
 	"c4o/spec"
 	"c4o/translate"
 )
@@ -28,5 +29,7 @@ func Translate(fsys fs.FS, entry *spec.Entry, folderName string, id translate.Id
 	loaded := &Loaded{Spec: spec.LoadPlugin(fsys, entry, folderName)}
 	id.Version = cmp.Or(loaded.Spec.Version, id.Version, "unknown")
 	loaded.Plugin, loaded.Diagnostics = translate.Translate(loaded.Spec, id, settings)
+	loaded.Diagnostics = append(loaded.Diagnostics, faults.Find(fsys, loaded.Spec, loaded.Plugin.MCPServers)...)
+	translate.SortDiagnostics(loaded.Diagnostics)
 	return loaded
 }

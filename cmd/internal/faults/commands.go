@@ -1,4 +1,4 @@
-package check
+package faults
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"c4o/cmd/internal/generate"
 	"c4o/mcp"
 	"c4o/spec"
 	"c4o/spec/match"
@@ -42,26 +41,27 @@ func (in *inspector) hooks(hooks []spec.Hook) {
 }
 
 func (in *inspector) sourceOf(at spec.Position) string {
-	if at.Line == 0 || at.InMarketplace || at.Line > len(in.lines(at.File)) {
+	if at.Line == 0 || at.InMarketplace {
 		return ""
 	}
-	return in.lines(at.File)[at.Line-1]
+	lines := strings.Split(in.text(at.File), "\n")
+	return lines[min(at.Line, len(lines))-1]
 }
 
-func (in *inspector) servers(loaded *generate.Loaded) {
-	for _, definition := range loaded.Spec.MCPServers {
-		i := slices.IndexFunc(loaded.Plugin.MCPServers, func(server mcp.Server) bool { return server.Key == definition.Key })
+func (in *inspector) servers(p *spec.Plugin, started []mcp.Server) {
+	for _, definition := range p.MCPServers {
+		i := slices.IndexFunc(started, func(server mcp.Server) bool { return server.Key == definition.Key })
 		if i < 0 {
 			continue
 		}
-		server := loaded.Plugin.MCPServers[i]
+		server := started[i]
 		if server.Transport == mcp.Stdio {
 			in.command(append([]string{server.Command}, server.Args...), definition.Keys["command"], server.Cwd == "")
 		} else if err := in.shell(server.HeadersHelper, definition.Keys["headersHelper"]); err != nil {
 			in.report(translate.CodeShellSyntax, definition.Keys["headersHelper"], "the headersHelper is not valid shell: %v", err)
 		}
 	}
-	for _, server := range loaded.Spec.LSPServers {
+	for _, server := range p.LSPServers {
 		in.command(append([]string{server.Command}, server.Args...), server.Keys["command"], true)
 	}
 }
@@ -174,7 +174,7 @@ func (in *inspector) narrow(at spec.Position, text string) spec.Position {
 	if at.InMarketplace {
 		return at
 	}
-	if found := in.locate(at.File, at.Line, text); found.Length > 0 && found.Line <= at.Line+linesOfArguments {
+	if found := spec.Locate(at.File, in.text(at.File), at.Line, text); found.Length > 0 && found.Line <= at.Line+linesOfArguments {
 		return found
 	}
 	return at

@@ -1,4 +1,6 @@
-package check
+// Package faults finds what in a plugin loads well and fails only when it is run.
+// It looks at files and runs nothing.
+package faults
 
 import (
 	"errors"
@@ -10,14 +12,14 @@ import (
 	"slices"
 	"strings"
 
-	"c4o/cmd/internal/generate"
+	"c4o/mcp"
 	"c4o/spec"
 	"c4o/translate"
 )
 
 // inspector looks in a plugin's folder for what its components will need.
 type inspector struct {
-	*place
+	files    fs.FS
 	problems []spec.Problem
 	modes    map[string]fs.FileMode
 }
@@ -25,12 +27,11 @@ type inspector struct {
 // absent is the mode of a file that is not there.
 const absent = fs.ModeIrregular
 
-// faults finds what loads well and fails only when it is run.
-func faults(own *place, loaded *generate.Loaded) []spec.Problem {
-	in := &inspector{place: own, modes: map[string]fs.FileMode{}}
-	p := loaded.Spec
+// Find inspects the plugin that was loaded from files, with the servers that it will start.
+func Find(files fs.FS, p *spec.Plugin, servers []mcp.Server) []translate.Diagnostic {
+	in := &inspector{files: files, modes: map[string]fs.FileMode{}}
 	in.hooks(p.Hooks)
-	in.servers(loaded)
+	in.servers(p, servers)
 	for i := range p.Skills {
 		in.hooks(p.Skills[i].Hooks)
 		in.skill(&p.Skills[i])
@@ -43,7 +44,17 @@ func faults(own *place, loaded *generate.Loaded) []spec.Problem {
 			in.report(translate.CodeNotExecutable, spec.Position{File: file}, "%s is on the shell's PATH but is not executable", file)
 		}
 	}
-	return in.problems
+	diagnostics := make([]translate.Diagnostic, len(in.problems))
+	for i, problem := range in.problems {
+		diagnostics[i] = translate.Diagnose(p.Name, problem)
+	}
+	return diagnostics
+}
+
+// text is asked only for files that loading has read, and so are safe to open.
+func (in *inspector) text(file string) string {
+	data, _ := fs.ReadFile(in.files, file) // without it, a finding is only placed less exactly
+	return string(data)
 }
 
 func (in *inspector) report(code spec.Code, at spec.Position, format string, args ...any) *spec.Problem {
@@ -90,7 +101,7 @@ func (in *inspector) exists(file string) bool {
 }
 
 func (in *inspector) isExecutable(file string) bool {
-	hasNoModes := runtime.GOOS == "windows" && in.dir != ""
+	hasNoModes := runtime.GOOS == "windows"
 	return in.mode(file).IsRegular() && (hasNoModes || in.mode(file)&0o100 != 0)
 }
 

@@ -1,4 +1,4 @@
-package check
+package faults
 
 import (
 	"net/url"
