@@ -18,15 +18,32 @@ func withPlugins(b *testing.B, hosts []*Host, sizes []int, bench func(*testing.B
 		for _, size := range sizes {
 			b.Run(fmt.Sprintf("%s/plugins=%d", host.Name, size), func(b *testing.B) {
 				w := Alone(b, host)
-				if size > 0 {
-					m := marketOf(b, w, size)
-					// These two download a program on every tool call.
-					m.plugins = slices.DeleteFunc(m.plugins, func(name string) bool { return name == "protect-mcp" || name == "review-agent-governance" })
-					w.C4O(m.install()...)
-					w.Install("guard", hooks(on("PreToolUse", "Write", "true"), on("PostToolUse", "Edit", "true")))
-				}
+				installGuarded(b, w, size)
 				bench(b, w)
 			})
+		}
+	}
+}
+
+// installGuarded installs a marketplace, and a plugin with hooks on Write and Edit.
+func installGuarded(b *testing.B, w *World, size int) {
+	if size == 0 {
+		return
+	}
+	m := marketOf(b, w, size)
+	// These two download a program on every tool call.
+	m.plugins = slices.DeleteFunc(m.plugins, func(name string) bool { return name == "protect-mcp" || name == "review-agent-governance" })
+	w.C4O(m.install()...)
+	w.Install("guard", hooks(on("PreToolUse", "Write", "cat >/dev/null"), on("PostToolUse", "Edit", "true")))
+}
+
+// reportBridgeMemory reports the peak resident memory.
+func reportBridgeMemory(b *testing.B, w *World) {
+	for _, bridge := range w.Processes("c4o bridge") {
+		status := w.File(fmt.Sprintf("/proc/%d/status", bridge.PID))
+		if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status); peak != nil {
+			kib, _ := strconv.ParseFloat(peak[1], 64)
+			b.ReportMetric(kib/1024, "bridge-MiB")
 		}
 	}
 }
@@ -47,13 +64,7 @@ func fortyCalls(b *testing.B, w *World) {
 	for b.Loop() {
 		w.Session().Prompt("go", steps...).Result(39)
 	}
-	for _, bridge := range w.Processes("c4o bridge") {
-		status := w.File(fmt.Sprintf("/proc/%d/status", bridge.PID))
-		if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status); peak != nil {
-			kib, _ := strconv.ParseFloat(peak[1], 64)
-			b.ReportMetric(kib/1024, "bridge-MiB")
-		}
-	}
+	reportBridgeMemory(b, w)
 }
 
 func BenchmarkFortyUnhookedCalls(b *testing.B) { withPlugins(b, Hosts, []int{0, 1, 91}, fortyCalls) }

@@ -104,10 +104,12 @@ func projectPlugin(w *World, files Files) {
 
 func TestProjectPluginAppliesInItsProjectOnly(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
-		w.Install("team", Files{"commands/c.md": "The user's copy."})
 		projectPlugin(w, merged(Files{"commands/c.md": "The project's copy."}, hooks(decides("Bash", "deny", "project rules"))))
 		worktree := filepath.Join(w.Dir, "worktree")
 		w.Sh("mkdir sub && git worktree add -q " + worktree)
+		// The project keeps the copy that was accepted; the user's is read in place.
+		w.Sh(`rm -r tools/team/hooks && echo "The user's copy." > tools/team/commands/c.md`)
+		w.C4O("install", "./tools/team", "--scope", "user", "--yes")
 		for _, dir := range []string{w.Project, w.Path("sub"), worktree} {
 			turn := w.In(dir).Session().Type("/team:c", Bash("true"))
 			Contains(t, turn.First().Text(), "The project's copy.")

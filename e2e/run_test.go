@@ -56,11 +56,12 @@ func TestReported_RunWaitsForASlowStopHook(t *testing.T) {
 
 func TestJ_RunBlocksAPromptAndResumes(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
-		w.Install("p", hooks(blocks("UserPromptSubmit", "", "that looks like a key").only("sk-12345"), on("SessionStart", "resume", "echo welcome back")))
+		w.Install("p", hooks(blocks("UserPromptSubmit", "", "that looks like a key").only("sk-12345"),
+			on("SessionStart", "startup", "echo house rules"), on("SessionStart", "resume", "echo welcome back")))
 		blocked := w.Run([]string{"sk-12345"})
 		blocked.Shows("that looks like a key")
 		equal(t, "the exit code", blocked.ExitCode, 1)
-		Contains(t, w.Run([]string{"--continue", "harmless"}).First().Text(), "welcome back", "harmless")
+		Contains(t, w.Run([]string{"--continue", "harmless"}).First().Text(), "house rules", "welcome back", "harmless")
 		Lacks(t, w.Model.Everything(), "sk-12345")
 	})
 }

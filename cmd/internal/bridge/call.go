@@ -30,6 +30,9 @@ type call struct {
 	notes    []string // context to follow the result
 }
 
+// malformedCall is the tool through which OpenCode 1 tells the model of a call that it could not make.
+const malformedCall = "invalid"
+
 func (b *bridge) place() translate.Place {
 	home, _ := os.UserHomeDir() // without one, the host cannot expand "~" either
 	return translate.Place{Dir: b.Directory, Home: home}
@@ -57,6 +60,8 @@ func (b *bridge) describe(c *call) {
 			}
 			c.views = append(c.views, file.Call)
 		}
+	case b.Host == translate.V1 && c.Tool == malformedCall:
+		c.views = nil
 	default:
 		name := c.Tool
 		if server, tool, found := mcp.SplitHostToolName(c.Tool, *b.servers.Load()); found {

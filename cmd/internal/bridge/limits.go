@@ -52,8 +52,6 @@ func (b *bridge) permits(agent *translate.Agent, hostTool, claudeTool string) bo
 		return agent.Permits("Edit") || agent.Permits("Write")
 	case translate.CodeModeTool:
 		return !agent.Restricted
-	case "invalid": // OpenCode 1's way to tell the model of a malformed call
-		return true
 	}
 	return agent.PermitsMCP(hostTool, *b.servers.Load()...)
 }

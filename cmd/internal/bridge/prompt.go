@@ -27,6 +27,7 @@ func (b *bridge) prompt(ctx context.Context, s *session, event promptEvent) prom
 	b.reportNews(ctx, s)
 	title := b.startSession(ctx, s)
 	reply, err := b.userPrompt(ctx, s, event)
+	b.settleContext(ctx, s, err != nil)
 	if err != nil {
 		return promptReply{Refusal: terminal.Plain(err.Error())}
 	}
@@ -34,6 +35,22 @@ func (b *bridge) prompt(ctx context.Context, s *session, event promptEvent) prom
 	reply.Context = append(b.takePending(s), reply.Context...)
 	b.record(s, func(t *hooks.Transcript) error { return t.User(cmp.Or(reply.Text, event.Text)) })
 	return reply
+}
+
+// settleContext stores the context that a blocked prompt leaves waiting, since
+// the next prompt may come from another "opencode run".
+func (b *bridge) settleContext(ctx context.Context, s *session, blocked bool) {
+	var owed []string
+	settled := false
+	b.locked(func() {
+		if blocked {
+			owed = slices.Clone(s.pending)
+		}
+		settled = slices.Equal(owed, s.Owed)
+	})
+	if !settled {
+		b.remember(ctx, s, func(m *memory) { m.Owed = owed })
+	}
 }
 
 func (b *bridge) userPrompt(ctx context.Context, s *session, event promptEvent) (promptReply, error) {

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,7 +58,7 @@ func (b *bridge) changesInstallation(c *call) string {
 		resolve := func(word string) string {
 			place := b.place()
 			place.Dir = dir
-			return place.Abs(os.ExpandEnv(word))
+			return place.Abs(os.Expand(word, variableOrDefault))
 		}
 		if len(part.Words) == 2 && part.Words[0] == "cd" {
 			dir = resolve(part.Words[1])
@@ -68,6 +69,12 @@ func (b *bridge) changesInstallation(c *call) string {
 		}
 	}
 	return ""
+}
+
+// variableOrDefault knows ${NAME:-default}, which is how scripts find the XDG folders.
+func variableOrDefault(reference string) string {
+	name, fallback, _ := strings.Cut(reference, ":-")
+	return cmp.Or(os.Getenv(name), os.ExpandEnv(fallback))
 }
 
 func programName(word string) string { return strings.TrimSuffix(filepath.Base(word), ".exe") }

@@ -1,17 +1,10 @@
 package bridge
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"c4o/cmd/internal/lsp"
@@ -139,38 +132,4 @@ func (b *bridge) languageServersV1(plugins *catalogue) object {
 		})
 	}
 	return servers
-}
-
-// skillStub is the file that makes OpenCode 1 list a skill, which it finds on disk only.
-func skillStub(listed *skill) string {
-	frontmatter, _ := json.Marshal(present(object{"name": listed.Name, "description": listed.Description})) // JSON is YAML
-	return fmt.Sprintf("---\n%s\n---\n%s%s\n", frontmatter, lateBody, inertTemplate)
-}
-
-// writeStubs keeps a set of stubs in a folder named by their content, so that hosts can share it.
-func writeStubs(parent string, stubs []string) (folder string, err error) {
-	digest := sha256.Sum256([]byte(strings.Join(stubs, "")))
-	folder = filepath.Join(parent, hex.EncodeToString(digest[:8]))
-	if isFolder(folder) {
-		return folder, nil
-	}
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
-	}
-	draft, err := os.MkdirTemp(parent, ".draft-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(draft)
-	for i, stub := range stubs {
-		dir := filepath.Join(draft, strconv.Itoa(i))
-		if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(stub), 0o600)); err != nil {
-			return "", err
-		}
-	}
-	// Another bridge may have got there first.
-	if err := os.Rename(draft, folder); err != nil && !isFolder(folder) {
-		return "", err
-	}
-	return folder, nil
 }

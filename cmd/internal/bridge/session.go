@@ -48,6 +48,7 @@ type memory struct {
 	Instance string       `json:"instance,omitempty"` // the host instance that ran SessionStart
 	Denied   []match.Rule `json:"denied,omitempty"`   // disallowed-tools, until the user's next message
 	Standing []string     `json:"standing,omitempty"` // context since the last compaction
+	Owed     []string     `json:"owed,omitempty"`     // context that a blocked prompt kept from the model
 }
 
 const (
@@ -105,7 +106,7 @@ func (s *session) recall() {
 	data, err := os.ReadFile(filepath.Join(s.dir, memoryFile))
 	var stored memory
 	if err == nil && json.Unmarshal(data, &stored) == nil && stored.Version == memoryVersion {
-		s.memory = stored
+		s.memory, s.pending, s.resumed = stored, stored.Owed, s.resumed || stored.Instance != ""
 	}
 }
 
