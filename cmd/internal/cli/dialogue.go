@@ -51,12 +51,12 @@ func (d *dialogue) Accept(plan *install.Plan) error {
 	asks := plan.Asks() && !d.flags.yes && !d.flags.dryRun
 	// A person must see what they accept, even if the result goes to a file.
 	if asks && d.Interactive {
-		d.Errorf("%s", planText(plan))
+		d.Errorf("%s", planText(plan, true))
 		for _, failure := range plan.Failures {
 			d.Errorf("Leave out %s: %s\n", failure.ID, terminal.Line(failure.Error))
 		}
 	} else if !d.flags.asJSON {
-		d.Printf("%s", planText(plan))
+		d.Printf("%s", planText(plan, asks || d.flags.dryRun))
 	}
 	if !asks {
 		return nil

@@ -74,7 +74,9 @@ func detailsOf(found *install.Inspection, installed []generate.Installed, off bo
 			about.Options[i].Default = nil
 		}
 	}
-	index := slices.IndexFunc(installed, func(plugin generate.Installed) bool { return plugin.ID == about.ID && plugin.Scope == about.Scope })
+	index := slices.IndexFunc(installed, func(plugin generate.Installed) bool {
+		return plugin.Receipt.ID() == about.ID && plugin.Scope == about.Scope
+	})
 	if about.Installed = index >= 0; about.Installed {
 		about.listed, about.Data = listedOf(&installed[index], off), found.Plugin.Data
 	} else {
@@ -85,7 +87,7 @@ func detailsOf(found *install.Inspection, installed []generate.Installed, off bo
 
 func detailsText(about details, plugin *translate.Plugin) string {
 	var text strings.Builder
-	text.WriteString(terminal.Line(fmt.Sprintf("%s %s (%s)", about.ID, about.Version, joined([]string{enclosed("", about.Scope, " scope"), about.Status}))) + "\n")
+	text.WriteString(terminal.Line(fmt.Sprintf("%s %s (%s)", about.ID, statedVersion(about.Version), joined([]string{enclosed("", about.Scope, " scope"), about.Status}))) + "\n")
 	field(&text, "about", about.Description)
 	field(&text, "from", about.Source+enclosed(" at ", shortCommit(about.Commit), ""))
 	field(&text, "folder", about.Root)

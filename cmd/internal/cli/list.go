@@ -73,7 +73,7 @@ func listedOf(plugin *generate.Installed, off bool) listed {
 		status = "unreadable"
 	}
 	return listed{
-		ID: plugin.ID, Name: plugin.Name, Marketplace: plugin.Marketplace, Version: plugin.Version, Scope: plugin.Scope,
+		ID: plugin.Receipt.ID(), Name: plugin.Name, Marketplace: plugin.Marketplace, Version: plugin.Version, Scope: plugin.Scope,
 		Enabled: plugin.Receipt.Enabled && !off && !plugin.Shadowed, Status: status, Auto: plugin.Receipt.Auto,
 		Root: plugin.Root, Commit: plugin.Receipt.Commit, Hash: plugin.Receipt.Hash, components: componentsOf(&plugin.Plugin),
 	}

@@ -14,10 +14,10 @@ import (
 
 // planText shows a plan before it takes effect. Each piece of a plugin's text
 // stays on its own line, so none can pass for a line of c4o's.
-func planText(plan *install.Plan) string {
+func planText(plan *install.Plan, preview bool) string {
 	var text strings.Builder
 	for _, change := range plan.Plugins {
-		if change.Action == install.Keep {
+		if change.Action == install.Keep || !preview && outcomeSaysAll(change) {
 			continue
 		}
 		text.WriteString(headline(change) + "\n")
@@ -34,7 +34,12 @@ func planText(plan *install.Plan) string {
 		writeLosses(&text, change.Name, change.Diagnostics)
 		field(&text, "deletes", change.DeletesData)
 	}
-	return text.String()
+	return enclosed("", text.String(), "\n")
+}
+
+// outcomeSaysAll tells whether the closing line is enough for a change that is not asked about.
+func outcomeSaysAll(change install.Change) bool {
+	return change.Action != install.Install && change.Action != install.Update && change.Reason+change.DeletesData == "" && len(change.Executes) == 0
 }
 
 func headline(change install.Change) string {
@@ -49,8 +54,10 @@ func headline(change install.Change) string {
 	if change.Action == install.Install && !change.Enabled {
 		notes = append(notes, "disabled")
 	}
-	return terminal.Line(fmt.Sprintf("%s %s %s%s", capital(string(change.Action)), change.ID, strings.TrimSuffix(version, "unknown"), enclosed(" (", joined(notes), ")")))
+	return terminal.Line(fmt.Sprintf("%s %s %s%s", capital(string(change.Action)), change.ID, statedVersion(version), enclosed(" (", joined(notes), ")")))
 }
+
+func statedVersion(version string) string { return strings.TrimSuffix(version, "unknown") }
 
 // field writes a label and its lines, or nothing if it has none.
 func field(text *strings.Builder, label string, lines ...string) {
@@ -120,20 +127,18 @@ var pastTense = []struct {
 // outcomeText closes a verb: what was done, and what to do next.
 func outcomeText(plan *install.Plan) string {
 	var text strings.Builder
-	if slices.ContainsFunc(plan.Plugins, func(change install.Change) bool { return change.Action != install.Keep }) {
-		text.WriteString("\n")
-	}
 	for _, change := range plan.Marketplaces {
 		text.WriteString(marketplaceOutcome(change, plan.Applied) + "\n")
 	}
 	for _, past := range pastTense {
-		var names []string
+		names := map[string][]string{}
 		for _, change := range plan.Plugins {
 			if change.Action == past.action && (plan.Applied || past.action == install.Keep) {
-				names = append(names, change.Name)
+				names[change.Scope] = append(names[change.Scope], change.Name)
 			}
 		}
-		text.WriteString(enclosed(past.word+" ", generate.Few(names), ".\n"))
+		text.WriteString(enclosed(past.word+" ", generate.Few(names[state.ProjectScope]), " in this project.\n"))
+		text.WriteString(enclosed(past.word+" ", generate.Few(names[state.UserScope]), ".\n"))
 	}
 	switch {
 	case !plan.Applied:

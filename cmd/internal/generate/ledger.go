@@ -57,7 +57,7 @@ func ledgerFile(config string) string { return strings.TrimSuffix(config, ".json
 
 // readLedger returns what was generated last. Files that are missing, damaged
 // or out of step give a ledger without units: all is then made again.
-func readLedger(file string) (*ledger, error) {
+func readLedger(file string, scope *state.Scope) (*ledger, error) {
 	// The config is read first because it is replaced last.
 	data, _ := os.ReadFile(file)
 	var config translate.Config
@@ -82,7 +82,7 @@ func readLedger(file string) (*ledger, error) {
 		plugins[config.Plugins[i].ID] = &config.Plugins[i]
 	}
 	for _, unit := range last.Units {
-		unit.plugin = plugins[unit.ID]
+		unit.plugin = plugins[scope.Key(unit.ID)]
 	}
 	return last, nil
 }

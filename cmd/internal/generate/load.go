@@ -137,7 +137,7 @@ func (v *view) close() {
 
 func (v *view) addScope(scope *state.Scope) error {
 	file := ConfigFile(v.paths, scope.Root)
-	last, err := readLedger(file)
+	last, err := readLedger(file, scope)
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (f fixture) load() *Active {
 func (f fixture) settle() {
 	for ; ; time.Sleep(fineTick) {
 		f.load()
-		if last, _ := readLedger(ConfigFile(f.paths, "")); last.Units[0].Inputs.Stamp != 0 && last.Units[0].Catalog != 0 {
+		if last, _ := readLedger(ConfigFile(f.paths, ""), &state.Scope{}); last.Units[0].Inputs.Stamp != 0 && last.Units[0].Catalog != 0 {
 			return
 		}
 	}
@@ -161,7 +161,7 @@ func TestAMissingFolderIsANotice(t *testing.T) {
 }
 
 func TestTheStoredFormatsAreReadAndNewerOnesRefused(t *testing.T) {
-	last, err := readLedger("testdata/user.json")
+	last, err := readLedger("testdata/user.json", &state.Scope{})
 	if err != nil || len(last.Units) != 1 || last.Units[0].plugin.Agents[0].Name != "p:look" || len(last.Units[0].Inputs.Names) == 0 {
 		t.Fatalf("got %+v, %v", last, err)
 	}

@@ -16,7 +16,7 @@ import (
 // order in which to replace them. fresh holds plugins just read in place, by id.
 func Files(p paths.Paths, scope *state.Scope, fresh map[string]*Loaded, settings translate.Settings) (files []File, notices []string, err error) {
 	file := ConfigFile(p, scope.Root)
-	last, err := readLedger(file)
+	last, err := readLedger(file, scope)
 	if err != nil || len(scope.Plugins) == 0 && last.config == nil {
 		return nil, nil, err
 	}

@@ -22,11 +22,10 @@ import (
 // Builtin is the plugin inside this binary.
 var Builtin = sync.OnceValues(func() (*store.Tree, error) { return store.Read(longrun.FS, ".") })
 
-// Identify says which copy a receipt stands for.
+// Identify says which copy a receipt stands for. Its ID is the key of the plugin's options.
 func Identify(p paths.Paths, scope *state.Scope, plugin *state.Plugin) translate.Identity {
-	id := translate.Identity{
-		ID: plugin.ID(), Marketplace: plugin.Marketplace, Version: plugin.Version, Scope: scope.Name(), Data: DataFolder(p, plugin.ID()),
-	}
+	key := scope.Key(plugin.ID())
+	id := translate.Identity{ID: key, Marketplace: plugin.Marketplace, Version: plugin.Version, Scope: scope.Name(), Data: DataFolder(p, key)}
 	if plugin.InPlace() {
 		id.Root, id.Version = scope.Folder(plugin), ""
 	} else {

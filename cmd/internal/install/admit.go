@@ -59,6 +59,9 @@ func (s *scope) compare(found *candidate, alwaysAsk bool) Change {
 		change.asks = alwaysAsk || len(change.Executes) > 0
 	case old.Enabled == receipt.Enabled:
 		change.Action, change.Diagnostics = Keep, nil
+		if found.updating || found.pinned {
+			change.Plugin = nil // the user did not ask for it, and needs no next step
+		}
 	case receipt.Enabled:
 		change.Action, change.asks = Enable, found.pinned
 		change.Executes = translate.Summarize(found.loaded.Spec).Executes()
@@ -79,14 +82,14 @@ func (s *scope) describe(action Action, plugin *state.Plugin) Change {
 	}
 	return Change{
 		Action: action, ID: plugin.ID(), Name: plugin.Name, Scope: s.Name(), Version: plugin.Version,
-		Source: source, Commit: plugin.Commit, Enabled: plugin.Enabled, hash: plugin.Hash,
+		Source: source, Commit: plugin.Commit, Enabled: plugin.Enabled, hash: plugin.Hash, key: s.Key(plugin.ID()),
 	}
 }
 
 func (s *scope) put(found *candidate, action Action) error {
 	if found.replaces != "" {
 		s.forget(s.plugins[found.replaces])
-		s.renamed = append(s.renamed, [2]string{found.replaces, found.id()})
+		s.renamed = append(s.renamed, [2]string{s.Key(found.replaces), s.Key(found.id())})
 	}
 	s.plugins[found.id()] = &found.receipt
 	s.admitted = append(s.admitted, found)

@@ -138,13 +138,13 @@ func (s *scope) wantAdopted(adoption Adoption, opened *catalog) (want, error) {
 
 // adoptOptions never replaces a value that the user has given c4o.
 func (s *scope) adoptOptions(found *candidate, values map[string]string) {
-	for _, option := range s.settings.Unset(found.id(), found.loaded.Spec.Options) {
+	for _, option := range s.settings.Unset(s.Key(found.id()), found.loaded.Spec.Options) {
 		if value := values[option.Key]; value == "" || option.Sensitive {
 			continue
 		} else if _, err := settings.Validate(option, value); err != nil {
 			s.warn("%s: an option is not carried over: %v", found.receipt.Name, err)
 		} else {
-			s.given = append(s.given, answer{found.id(), option, value})
+			s.given = append(s.given, answer{s.Key(found.id()), option, value})
 		}
 	}
 }

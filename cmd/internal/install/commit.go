@@ -91,14 +91,13 @@ func (d *draft) current() bool {
 	return d.before.Current(d.Paths) && (d.project == nil || d.project.files.Current())
 }
 
-func (d *draft) scopes() []*state.Scope {
-	if d.project == nil {
-		return []*state.Scope{d.user.finish()}
+func (d *draft) after() *state.State {
+	var finished []*state.Scope
+	for _, s := range d.opened() {
+		finished = append(finished, s.finish())
 	}
-	return []*state.Scope{d.user.finish(), d.project.finish()}
+	return d.before.With(finished...)
 }
-
-func (d *draft) after() *state.State { return d.before.With(d.scopes()...) }
 
 // commit makes the draft the installation. The caller holds the lock. Every file
 // is written in full before any is renamed into place, and the state's rename decides.
@@ -197,8 +196,8 @@ func (d *draft) stage(after *state.State) (staged []atomicfile.Staged, deciding 
 
 func (d *draft) generated() ([]newFile, error) {
 	var files []newFile
-	for i, finished := range d.scopes() {
-		generated, notices, err := generate.Files(d.Paths, finished, []*scope{d.user, d.project}[i].fresh, d.settings.Translation())
+	for _, s := range d.opened() {
+		generated, notices, err := generate.Files(d.Paths, s.finish(), s.fresh, d.settings.Translation())
 		if err != nil {
 			return nil, err
 		}
@@ -275,9 +274,9 @@ func (d *draft) moveData() error {
 			failures = append(failures, os.Rename(from, to))
 		}
 	}
-	for _, id := range d.erased {
-		failures = append(failures, os.RemoveAll(generate.DataFolder(d.Paths, id)), settings.Change(d.Paths, func(editor *settings.Editor) error {
-			editor.Forget(id)
+	for _, key := range d.erased {
+		failures = append(failures, os.RemoveAll(generate.DataFolder(d.Paths, key)), settings.Change(d.Paths, func(editor *settings.Editor) error {
+			editor.Forget(key)
 			return nil
 		}))
 	}

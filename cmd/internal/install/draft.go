@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/project"
@@ -24,8 +24,8 @@ type draft struct {
 	admitted []*candidate
 	packs    []*store.Tree
 	given    []answer    // options from the command line
-	renamed  [][2]string // ids, old and new
-	erased   []string    // ids whose data and options go
+	renamed  [][2]string // keys of options and data, old and new
+	erased   []string    // keys whose options and data go
 }
 
 // scope is one scope of a draft.
@@ -98,152 +98,68 @@ func (d *draft) visible() ([]*scope, error) {
 	return scopes, nil
 }
 
-func (s *scope) sorted() []*state.Plugin {
-	return slices.SortedFunc(maps.Values(s.plugins), func(a, b *state.Plugin) int { return cmp.Compare(a.ID(), b.ID()) })
+func (s *scope) sorted() []*state.Plugin { return inOrder(s.plugins) }
+
+func inOrder[V any](byID map[string]V) []V {
+	values := make([]V, 0, len(byID))
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		values = append(values, byID[id])
+	}
+	return values
 }
 
-// find returns an installed plugin by its id or either of its names.
-func (d *draft) find(name string) (*scope, *state.Plugin, error) {
+// opened returns the user's scope, and the project's if the verb has needed it.
+func (d *draft) opened() []*scope {
+	if d.project == nil {
+		return []*scope{d.user}
+	}
+	return []*scope{d.user, d.project}
+}
+
+type installedPlugin struct {
+	scope  *scope
+	plugin *state.Plugin
+}
+
+// findAll returns installed plugins, each once, by their id or either of their names.
+func (d *draft) findAll(names []string) ([]installedPlugin, error) {
 	scopes, err := d.visible()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var known []string
-	for _, s := range scopes {
+	called := map[string]installedPlugin{} // what is entered last wins
+	for _, s := range slices.Backward(scopes) {
 		plugins := s.sorted()
-		for _, called := range []func(*state.Plugin) string{(*state.Plugin).ID, func(p *state.Plugin) string { return p.Name }, func(p *state.Plugin) string { return p.EntryName }} {
-			for _, plugin := range plugins {
-				if called(plugin) == name {
-					return s, plugin, nil
-				}
-				known = append(known, called(plugin))
-			}
+		for _, plugin := range slices.Backward(plugins) {
+			called[plugin.EntryName] = installedPlugin{s, plugin}
+		}
+		for _, plugin := range plugins {
+			called[plugin.Name], called[plugin.ID()] = installedPlugin{s, plugin}, installedPlugin{s, plugin}
 		}
 	}
+	var found []installedPlugin
+	seen := map[installedPlugin]bool{}
+	for _, name := range names {
+		one, known := called[strings.TrimSpace(name)]
+		if !known {
+			return nil, d.notInstalled(name, slices.Sorted(maps.Keys(called)))
+		}
+		if !seen[one] {
+			found, seen[one] = append(found, one), true
+		}
+	}
+	return found, nil
+}
+
+func (d *draft) notInstalled(name string, known []string) error {
 	where := ""
 	if d.Installer.Scope != "" {
 		where = " at " + d.Installer.Scope + " scope"
 	}
-	return nil, nil, notInstalledError{fmt.Errorf("%q is not installed%s%s", name, where, project.Suggest(name, known, "'c4o list' shows what is"))}
+	return notInstalledError{fmt.Errorf("%q is not installed%s%s", name, where, project.Suggest(name, known, "'c4o list' shows what is"))}
 }
 
 type notInstalledError struct{ error }
-
-// know makes a marketplace known in this scope under name, and refuses a second source for that name.
-func (s *scope) know(name string, opened *catalog) error {
-	record := opened.record
-	record.Name = name
-	if err := s.refuseSecondSource(record); err != nil {
-		return err
-	}
-	if s.files != nil {
-		record.Declared = s.declared(record)
-		s.files.Marketplaces[name] = record.Declared
-		if record.Origin.Local() && !filepath.IsLocal(record.Declared) {
-			s.warn("%s lies outside the project, so a teammate needs the same folder at %s", record.Origin, record.Declared)
-		}
-	}
-	if known := s.Marketplace(name); known != nil && known.Origin.Ref != record.Origin.Ref {
-		s.warn("all updates from %s now follow %s, and no longer %s", name, record.Origin, known.Origin)
-	}
-	if opened.fetched && !slices.Contains(s.packs, opened.tree) {
-		s.packs = append(s.packs, opened.tree)
-	}
-	s.record(record)
-	return nil
-}
-
-func (s *scope) record(record state.Marketplace) {
-	if known := s.Marketplace(record.Name); known != nil {
-		*known = record
-	} else {
-		s.Marketplaces = append(s.Marketplaces, record)
-	}
-}
-
-// declared keeps the spelling that c4o.json has for a source.
-func (s *scope) declared(record state.Marketplace) string {
-	written := s.files.Marketplaces[record.Name]
-	if origin, err := DeclaredOrigin(written, s.Root); err == nil && origin.SamePlace(record.Origin) && origin.Ref == record.Origin.Ref {
-		return written
-	}
-	return declare(record.Origin, s.Root)
-}
-
-// Options and data belong to "plugin@marketplace", so a name that the user knows
-// must mean the same source in a project too.
-func (s *scope) refuseSecondSource(record state.Marketplace) error {
-	refuse := func(first, cure string) error {
-		return fmt.Errorf("the name %q already belongs to %s, so %s cannot have it; to replace the first, %s", record.Name, first, record.Origin, cure)
-	}
-	if known := s.user.Marketplace(record.Name); known != nil && !known.Origin.SamePlace(record.Origin) {
-		return refuse(known.Origin.String(), fmt.Sprintf("run 'c4o marketplace remove %s --scope user'", record.Name))
-	}
-	if s.files == nil {
-		accepted := cmp.Or(s.places.Accepted(s.before), s.Scope)
-		if known := accepted.Marketplace(record.Name); known != nil && s.Marketplace(record.Name) == nil && !known.Origin.SamePlace(record.Origin) {
-			return refuse(known.Origin.String(), fmt.Sprintf("run 'c4o marketplace remove %s --scope project'", record.Name))
-		}
-		return nil
-	}
-	if s.files.Marketplaces[record.Name] == "" {
-		return nil
-	}
-	if origin, err := DeclaredOrigin(s.files.Marketplaces[record.Name], s.Root); err != nil || !origin.SamePlace(record.Origin) {
-		return refuse(cmp.Or(origin.String(), s.files.Marketplaces[record.Name]), "edit "+project.ManifestName)
-	}
-	return nil
-}
-
-// lookup finds a marketplace by name: in this scope, else among the user's, else built in.
-func (s *scope) lookup(name string) (state.Marketplace, error) {
-	known := s.Marketplace(name)
-	if s.files != nil && s.files.Marketplaces[name] != "" && (known == nil || known.Declared != s.files.Marketplaces[name]) {
-		origin, err := DeclaredOrigin(s.files.Marketplaces[name], s.Root)
-		if err != nil {
-			return state.Marketplace{}, fmt.Errorf("%s, marketplace %q: %w", filepath.Join(s.Root, project.ManifestName), name, err)
-		}
-		known = &state.Marketplace{Name: name, Origin: origin}
-	}
-	users := s.user.Marketplace(name)
-	if known == nil || known.Hash == "" && users != nil && users.Origin == known.Origin {
-		known = users
-	}
-	if known == nil && name == builtinName {
-		known = &state.Marketplace{Name: name, Origin: builtinOrigin}
-	}
-	if known == nil {
-		return state.Marketplace{}, fmt.Errorf("no marketplace is called %q%s", name,
-			project.Suggest(name, s.marketplaceNames(), "add it with 'c4o marketplace add SOURCE'"))
-	}
-	return *known, nil
-}
-
-func (s *scope) marketplaceNames() []string {
-	var names []string
-	for _, known := range slices.Concat(s.Marketplaces, s.user.Marketplaces) {
-		names = append(names, known.Name)
-	}
-	if s.files != nil {
-		names = slices.AppendSeq(names, maps.Keys(s.files.Marketplaces))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// catalog opens a marketplace by name: the copy at hand, unless refresh is set or there is none.
-func (s *scope) catalog(name string, refresh bool) (*catalog, error) {
-	known, err := s.lookup(name)
-	if err != nil {
-		return nil, err
-	}
-	if !refresh {
-		if opened, err := s.kept(known); err != errNoCopy {
-			return opened, err
-		}
-	}
-	return s.open(known.Origin)
-}
 
 // finish returns the scope as it is to be stored.
 func (s *scope) finish() *state.Scope {

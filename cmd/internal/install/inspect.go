@@ -25,13 +25,14 @@ func (in *Installer) Inspect(ctx context.Context, name string) (inspection *Insp
 	}
 	defer r.close()
 	_, err = r.plan(func(d *draft) error {
-		s, plugin, err := d.find(name)
+		found, err := d.findAll([]string{name})
 		if _, absent := errors.AsType[notInstalledError](err); absent {
 			inspection, err = d.inspectOffered(name, err)
 			return err
 		} else if err != nil {
 			return err
 		}
+		s, plugin := found[0].scope, found[0].plugin
 		loaded, err := generate.Read(in.Paths, s.Scope, plugin, r.settings.Translation())
 		if err != nil {
 			return fmt.Errorf("%s: %w", plugin.Name, err)

@@ -114,15 +114,16 @@ func (in *Installer) RemoveMarketplace(ctx context.Context, name string) (*Plan,
 		if err != nil {
 			return err
 		}
-		removed := slices.DeleteFunc(s.sorted(), func(plugin *state.Plugin) bool { return plugin.Marketplace != name })
-		for _, plugin := range removed {
-			s.remove(plugin, "").asks = true
+		var removed []installedPlugin
+		for _, plugin := range s.sorted() {
+			if plugin.Marketplace == name {
+				s.remove(plugin, "").asks = true
+				removed = append(removed, installedPlugin{s, plugin})
+			}
 		}
 		s.removeOrphans()
-		for _, plugin := range removed {
-			if err := s.refuseIfNeeded(plugin, false); err != nil {
-				return err
-			}
+		if err := refuseIfNeeded(removed, false); err != nil {
+			return err
 		}
 		d.plan.Marketplaces = []MarketplaceChange{{Action: Remove, Name: name, Scope: s.Name(), Source: s.Marketplace(name).Origin.String()}}
 		s.Marketplaces = slices.DeleteFunc(s.Marketplaces, func(known state.Marketplace) bool { return known.Name == name })

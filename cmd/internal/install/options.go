@@ -12,7 +12,7 @@ import (
 
 // answer is a value for one option of one plugin; "" leaves it unset.
 type answer struct {
-	id     string
+	key    string // of the plugin's options
 	option spec.Option
 	value  string
 }
@@ -30,7 +30,7 @@ func (d *draft) takeOptions(values map[string]string) error {
 				if _, err := settings.Validate(option, values[key]); err != nil {
 					return fmt.Errorf("%s: %w", found.id(), err)
 				}
-				d.given = append(d.given, answer{found.id(), option, values[key]})
+				d.given = append(d.given, answer{found.loaded.Plugin.ID, option, values[key]})
 			}
 		}
 		if taken == len(d.given) {
@@ -46,7 +46,7 @@ func (d *draft) askOptions() error {
 		if change.Action != Install && change.Action != Update {
 			continue
 		}
-		for _, option := range d.settings.Unset(d.formerID(change.ID), change.Plugin.Options) {
+		for _, option := range d.settings.Unset(d.formerKey(change.key), change.Plugin.Options) {
 			needed := option.Required && option.Default == nil
 			if change.Action == Update && !needed {
 				continue
@@ -63,23 +63,23 @@ func (d *draft) askOptions() error {
 	return nil
 }
 
-func (d *draft) formerID(id string) string {
+func (d *draft) formerKey(key string) string {
 	for _, rename := range d.renamed {
-		if rename[1] == id {
+		if rename[1] == key {
 			return rename[0]
 		}
 	}
-	return id
+	return key
 }
 
 func (d *draft) valueOf(change Change, option spec.Option) (string, error) {
 	for _, known := range slices.Concat(d.given, d.answers) {
-		if known.id == change.ID && known.option.Key == option.Key {
+		if known.key == change.key && known.option.Key == option.Key {
 			return known.value, nil
 		}
 	}
 	value, err := d.User.Option(change.Name, option)
-	d.answers = append(d.answers, answer{change.ID, option, value})
+	d.answers = append(d.answers, answer{change.key, option, value})
 	return value, err
 }
 
@@ -94,7 +94,7 @@ func (d *draft) saveOptions() error {
 			editor.Rename(rename[0], rename[1])
 		}
 		for _, given := range values {
-			if err := editor.SetOption(given.id, given.option, given.value); err != nil {
+			if err := editor.SetOption(given.key, given.option, given.value); err != nil {
 				return err
 			}
 		}

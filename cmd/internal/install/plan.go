@@ -54,6 +54,7 @@ type Change struct {
 
 	asks bool
 	hash string
+	key  string // of its options and data
 }
 
 // MarketplaceChange is what happens to one marketplace.

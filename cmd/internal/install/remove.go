@@ -21,11 +21,11 @@ func (in *Installer) Uninstall(ctx context.Context, names []string, eraseData bo
 		for _, one := range found {
 			one.scope.remove(one.plugin, "")
 		}
-		for _, one := range found {
-			one.scope.removeOrphans()
-			if err := one.scope.refuseIfNeeded(one.plugin, false); err != nil {
-				return err
-			}
+		for _, s := range d.opened() {
+			s.removeOrphans()
+		}
+		if err := refuseIfNeeded(found, false); err != nil {
+			return err
 		}
 		if eraseData {
 			d.eraseData()
@@ -41,38 +41,22 @@ func (in *Installer) Uninstall(ctx context.Context, names []string, eraseData bo
 	return plan, err
 }
 
-type installedPlugin struct {
-	scope  *scope
-	plugin *state.Plugin
-}
-
-func (d *draft) findAll(names []string) ([]installedPlugin, error) {
-	var found []installedPlugin
-	for _, name := range names {
-		s, plugin, err := d.find(name)
-		if err != nil {
-			return nil, err
-		}
-		if one := (installedPlugin{s, plugin}); !slices.Contains(found, one) {
-			found = append(found, one)
-		}
-	}
-	return found, nil
-}
-
 // eraseData marks the data of each removed plugin, unless another scope still has that plugin.
 func (d *draft) eraseData() {
-	after := d.after()
+	inUse := map[string]bool{}
+	for _, other := range d.after().Scopes() {
+		for i := range other.Plugins {
+			inUse[other.Key(other.Plugins[i].ID())] = true
+		}
+	}
 	for i := range d.plan.Plugins {
 		change := &d.plan.Plugins[i]
-		if slices.ContainsFunc(after.Scopes(), func(other *state.Scope) bool {
-			return slices.ContainsFunc(other.Plugins, func(plugin state.Plugin) bool { return plugin.ID() == change.ID })
-		}) {
+		if inUse[change.key] {
 			d.warn("the data of %s stays, because it is also installed at another scope", change.ID)
 			continue
 		}
-		change.DeletesData, change.asks = generate.DataFolder(d.Paths, change.ID), true
-		d.erased = append(d.erased, change.ID)
+		change.DeletesData, change.asks = generate.DataFolder(d.Paths, change.key), true
+		d.erased = append(d.erased, change.key)
 	}
 }
 
@@ -123,16 +107,30 @@ func (s *scope) removeOrphans() {
 	}
 }
 
-func (s *scope) refuseIfNeeded(plugin *state.Plugin, onlyEnabled bool) error {
-	var dependents []string
-	for _, other := range s.plugins {
-		if other != plugin && other.Needs(plugin) && (other.Enabled || !onlyEnabled) {
-			dependents = append(dependents, other.Name)
+// refuseIfNeeded fails if a plugin that is left depends on one of these.
+func refuseIfNeeded(plugins []installedPlugin, onlyEnabled bool) error {
+	dependents := map[*scope]map[string][]string{}
+	for _, one := range plugins {
+		if dependents[one.scope] == nil {
+			dependents[one.scope] = one.scope.dependents(onlyEnabled)
+		}
+		if names := dependents[one.scope][one.plugin.ID()]; len(names) > 0 {
+			slices.Sort(names)
+			return fmt.Errorf("%s is needed by %s; name them together, or deal with those first", one.plugin.Name, generate.Few(names))
 		}
 	}
-	if len(dependents) == 0 {
-		return nil
+	return nil
+}
+
+// dependents gives, by id, the names of the other plugins that need it.
+func (s *scope) dependents(onlyEnabled bool) map[string][]string {
+	names := map[string][]string{}
+	for id, plugin := range s.plugins {
+		for _, dependency := range plugin.Dependencies {
+			if needed := dependencyID(dependency); needed != id && (plugin.Enabled || !onlyEnabled) {
+				names[needed] = append(names[needed], plugin.Name)
+			}
+		}
 	}
-	slices.Sort(dependents)
-	return fmt.Errorf("%s is needed by %s; name them together, or deal with those first", plugin.Name, generate.Few(dependents))
+	return names
 }

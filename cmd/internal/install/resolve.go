@@ -46,9 +46,7 @@ func (s *scope) resolve(wants []want, carryOn bool) ([]*candidate, error) {
 	return r.candidates(), s.ctx.Err()
 }
 
-func (r *resolution) candidates() []*candidate {
-	return slices.SortedFunc(maps.Values(r.chosen), func(a, b *candidate) int { return cmp.Compare(a.id(), b.id()) })
-}
+func (r *resolution) candidates() []*candidate { return inOrder(r.chosen) }
 
 func (r *resolution) obtainAll(wants []want) {
 	found, failures := make([]*candidate, len(wants)), make([]error, len(wants))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 
 	"c4o/cmd/internal/atomicfile"
 	"c4o/cmd/internal/state"
@@ -21,12 +20,11 @@ func (in *Installer) SetEnabled(ctx context.Context, names []string, enabled boo
 		for _, one := range found {
 			one.scope.toggle(one.plugin, enabled, "")
 		}
+		if !enabled {
+			return refuseIfNeeded(found, true)
+		}
 		for _, one := range found {
-			if enabled {
-				one.scope.enableDependencies(one.plugin)
-			} else if err := one.scope.refuseIfNeeded(one.plugin, true); err != nil {
-				return err
-			}
+			one.scope.enableDependencies(one.plugin)
 		}
 		return nil
 	})
@@ -45,13 +43,14 @@ func (s *scope) toggle(plugin *state.Plugin, enabled bool, reason string) {
 			s.files.Plugins[plugin.ID()] = enabled
 		}
 	}
-	planned := slices.IndexFunc(s.plan.Plugins, func(change Change) bool { return change.ID == plugin.ID() && change.Scope == s.Name() })
-	if planned >= 0 {
-		s.plan.Plugins[planned].Enabled = enabled
-		return
-	}
 	change := s.describe(action, plugin)
 	change.Reason = reason
+	for i := range s.plan.Plugins {
+		if planned := &s.plan.Plugins[i]; planned.ID == change.ID && planned.Scope == change.Scope {
+			planned.Enabled = enabled
+			return
+		}
+	}
 	s.plan.Plugins = append(s.plan.Plugins, change)
 }
 

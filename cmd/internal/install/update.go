@@ -16,13 +16,13 @@ func (in *Installer) Update(ctx context.Context, names []string) (*Plan, error) 
 		if err != nil {
 			return err
 		}
+		found, err := d.findAll(names)
+		if err != nil {
+			return err
+		}
 		selected := map[*scope][]*state.Plugin{}
-		for _, name := range names {
-			s, plugin, err := d.find(name)
-			if err != nil {
-				return err
-			}
-			selected[s] = append(selected[s], plugin)
+		for _, one := range found {
+			selected[one.scope] = append(selected[one.scope], one.plugin)
 		}
 		for _, s := range scopes {
 			if len(names) == 0 {
@@ -109,7 +109,7 @@ func (s *scope) follow(plugin *state.Plugin, opened *catalog) []want {
 	switch {
 	case !renamed:
 		s.warn("%s no longer lists %s, which stays as it is; 'c4o uninstall %s' removes it", plugin.Marketplace, plugin.EntryName, plugin.Name)
-	case successor == "" && s.refuseIfNeeded(plugin, false) != nil:
+	case successor == "" && len(s.dependents(false)[plugin.ID()]) > 0:
 		s.warn("%s has withdrawn %s, which stays because another plugin needs it", plugin.Marketplace, plugin.EntryName)
 	case successor == "":
 		s.remove(plugin, "withdrawn by "+plugin.Marketplace)

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"strings"
 
@@ -44,6 +46,9 @@ func (o Origin) public() string {
 func (o Origin) SamePlace(other Origin) bool {
 	return o.Kind == other.Kind && o.place() == other.place()
 }
+
+// Mark is a short name for the origin's place.
+func (o Origin) Mark() string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(o.place()))) }
 
 func (o Origin) place() string {
 	place := o.public()

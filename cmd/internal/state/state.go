@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"c4o/spec"
 )
@@ -49,6 +50,7 @@ type Marketplace struct {
 	Lone     bool   `json:"lone,omitempty"`     // one plugin with no marketplace.json, named after that plugin
 	Commit   string `json:"commit,omitempty"`
 	Hash     string `json:"hash,omitempty"` // of its copy in the store; a folder has none
+	Mark     string `json:"mark,omitempty"` // set if another scope had this name first, for another source
 }
 
 // Plugin is the receipt of one installed plugin: enough to load it, and to fetch
@@ -73,13 +75,6 @@ func (p *Plugin) ID() string { return p.EntryName + "@" + p.Marketplace }
 // InPlace tells whether the plugin is read from its source folder.
 func (p *Plugin) InPlace() bool { return p.Hash == "" }
 
-// Needs tells whether other is one of the plugin's dependencies.
-func (p *Plugin) Needs(other *Plugin) bool {
-	return slices.ContainsFunc(p.Dependencies, func(needed spec.Dependency) bool {
-		return needed.Name == other.EntryName && needed.Marketplace == other.Marketplace
-	})
-}
-
 // Name is UserScope or ProjectScope.
 func (s *Scope) Name() string {
 	if s.Root == "" {
@@ -96,6 +91,15 @@ func (s *Scope) Marketplace(name string) *Marketplace {
 		}
 	}
 	return nil
+}
+
+// Key names the options and data of the plugin with that id. It is the id, unless
+// an unrelated project has a marketplace of the same name.
+func (s *Scope) Key(id string) string {
+	if known := s.Marketplace(id[strings.LastIndexByte(id, '@')+1:]); known != nil && known.Mark != "" {
+		return id + "-" + known.Mark
+	}
+	return id
 }
 
 // Folder is where a plugin that is read in place lies.

@@ -15,7 +15,7 @@ func TestTheStoredFormatIsReadAndWrittenTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	project := installed.Projects[0]
-	if !installed.User.Plugins[0].InPlace() || project.Name() != ProjectScope || !project.Plugins[0].Auto || !project.Plugins[1].Needs(&project.Plugins[0]) {
+	if !installed.User.Plugins[0].InPlace() || project.Name() != ProjectScope || !project.Plugins[0].Auto || project.Plugins[1].Dependencies[0].Name != project.Plugins[0].EntryName {
 		t.Errorf("got %+v and %+v", installed.User, project)
 	}
 	if encoded, err := Encode(installed); err != nil || !installed.StoredAs(encoded) {
