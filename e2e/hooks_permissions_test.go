@@ -140,3 +140,15 @@ func TestG_ReadOnlyAgentCannotActThroughASkill(t *testing.T) {
 		notCreated(t, w, "by-grant", "by-snippet", "by-fork")
 	})
 }
+
+func TestS1_ForkKeepsThePlanAgentsLimits(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", Files{"skills/fork/SKILL.md": markdown("A forked job: $0.", "description: d", "context: fork")})
+		for _, caller := range []string{"plan", "build"} {
+			w.Model.When("A forked job: "+caller, Write("by-"+caller, "x"))
+			w.Session(Options{Agent: caller}).Type("/p:fork " + caller).Child().Result(0)
+		}
+		notCreated(t, w, "by-plan")
+		created(t, w, "by-build")
+	})
+}

@@ -199,6 +199,11 @@ func (b *bridge) admitSkill(ctx context.Context, s *session, c *call, approved b
 	if !called.ModelInvocable {
 		return refusalf("Skill %s cannot be used by the model (disable-model-invocation). The user can type /%[1]s.", name)
 	}
+	if called.Fork {
+		if err := b.admitFork(ctx, s, c, called, approved); err != nil {
+			return err
+		}
+	}
 	c.skill = &invocation{skill: called, arguments: c.views[0].Text("args")}
 	switch {
 	case approved:

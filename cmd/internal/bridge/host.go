@@ -23,9 +23,9 @@ func (h host) call(ctx context.Context, operation string, params, result any) er
 }
 
 type sessionFacts struct {
-	Parent, Agent string
-	Resumed       bool
-	Version       string // the host's
+	Parent, Agent, Title string
+	Resumed              bool
+	Version              string // the host's
 }
 
 func (h host) describe(ctx context.Context, session string) (facts sessionFacts, err error) {

@@ -169,7 +169,4 @@ func (b *bridge) subagentPrompt(ctx context.Context, s *session, text string) pr
 	return promptReply{Context: b.takePending(s)}
 }
 
-func (b *bridge) agentType(s *session) (name string) {
-	b.locked(func() { name = s.agent })
-	return translate.ClaudeAgent(name)
-}
+func (b *bridge) agentType(s *session) string { return translate.ClaudeAgent(b.agentOf(s)) }

@@ -38,7 +38,7 @@ func (b *bridge) request(ctx context.Context, s *session, event requestEvent) (r
 	if s.parent == nil {
 		reply.System = append(reply.System, plugins.outputStyle...)
 	}
-	reply.Hide = b.hiddenTools(event.Agent, event.Tools)
+	reply.Hide = b.hiddenTools(b.limitsOf(s, event.Agent), event.Tools)
 	b.shortenNames(event.Tools, &reply)
 	return reply
 }

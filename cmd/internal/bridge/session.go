@@ -13,6 +13,7 @@ import (
 	"c4o/cmd/internal/atomicfile"
 	"c4o/hooks"
 	"c4o/spec/match"
+	"c4o/translate"
 )
 
 // session is one conversation. The fields from memory on are guarded by bridge.mu.
@@ -21,7 +22,8 @@ type session struct {
 	parent     *session
 	root       *session // hooks know a subagent by its root's id
 	resumed    bool
-	internal   bool // a prompt or agent handler's own; it fires no hooks
+	internal   bool               // a prompt or agent handler's own; it fires no hooks
+	inherited  []*translate.Agent // a fork's callers
 	dir        string
 	transcript *hooks.Transcript
 	starting   sync.Once
@@ -72,6 +74,9 @@ func (b *bridge) session(ctx context.Context, id string) (*session, error) {
 			return nil, err
 		}
 		s.root, s.internal = s.parent.root, isHandlerAgent(facts.Agent)
+		if err := b.inheritLimits(ctx, s, facts.Title); err != nil {
+			return nil, err
+		}
 	}
 	s.transcript = hooks.OpenTranscript(b.engine.TranscriptPath(id), s.root.id, b.Directory)
 	s.recall()
@@ -91,6 +96,11 @@ func (b *bridge) known(id string) *session {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.sessions[id]
+}
+
+func (b *bridge) agentOf(s *session) (name string) {
+	b.locked(func() { name = s.agent })
+	return name
 }
 
 // lineage yields the session and those above it, whose grants and limits it shares.

@@ -87,11 +87,7 @@ func (b *bridge) invoke(ctx context.Context, s *session, use invocation) (string
 		return text, nil
 	}
 	defer withdraw()
-	agent := b.plugins.Load().forkAgent(use.skill)
-	answer, err := b.host.delegate(ctx, delegation{
-		Session: s.id, Agent: agent, Title: use.Name, Prompt: text, Model: b.modelFor(s, agent, use.Model),
-	})
-	return fmt.Sprintf("Skill %q completed (forked execution).\n\nResult:\n%s", use.Name, answer), err
+	return b.fork(ctx, s, use.skill, text)
 }
 
 func (b *bridge) render(ctx context.Context, s *session, use invocation) (string, error) {
@@ -99,9 +95,9 @@ func (b *bridge) render(ctx context.Context, s *session, use invocation) (string
 	if use.trust == trustNothing {
 		translated.AllowedTools = nil
 	}
-	rules, err := b.rulesFor(ctx, s)
+	rules, err := b.rulesForSkill(ctx, s, use.skill)
 	if err != nil {
-		return "", fmt.Errorf("cannot read your permission rules: %w", err)
+		return "", err
 	}
 	_ = os.MkdirAll(use.plugin.Data, 0o700) // whatever needs the folder will say that it is missing
 	scope := use.plugin.scope
@@ -120,20 +116,6 @@ func (b *bridge) render(ctx context.Context, s *session, use invocation) (string
 		fmt.Fprintf(&text, "\n\n<system-reminder>\nContents of %s:\n%s\n</system-reminder>", file.Path, file.Content)
 	}
 	return text.String(), nil
-}
-
-// rulesFor returns the rules that judge a snippet. A plugin agent's limits come
-// last, since a user's broad allow would undo them on the host (S-1).
-func (b *bridge) rulesFor(ctx context.Context, s *session) ([]hostrules.Rule, error) {
-	var name string
-	b.locked(func() { name = s.agent })
-	rules, err := b.host.rules(ctx, b.Host, s.id, name)
-	if agent := b.plugins.Load().agents[name]; agent != nil {
-		for _, action := range agent.DeniedActions(translate.V2) {
-			rules = append(rules, hostrules.Rule{Action: action, Resource: "*", Effect: "deny"})
-		}
-	}
-	return rules, err
 }
 
 // activate returns a function that takes the grants and limits back, for a fork.
@@ -166,7 +148,7 @@ func (b *bridge) skipsPrompts(ctx context.Context, s *session, called *skill) bo
 	if len(called.AllowedTools) == 0 {
 		return false
 	}
-	rules, err := b.rulesFor(ctx, s)
+	rules, err := b.hostRules(ctx, s)
 	return err != nil || slices.ContainsFunc(called.AllowedTools, func(text string) bool {
 		tool, builtIn := translate.ClaudeTool(match.ParseRule(text).Tool)
 		return slices.ContainsFunc(rules, func(rule hostrules.Rule) bool {

@@ -92,7 +92,7 @@ export interface Question extends Omit<Call, "tool" | "input"> {
 /** What the bridge may ask of a host. */
 export interface Operations<Registration> {
   register(registration: Registration): Promise<void>
-  describe(to: { session: string }): Promise<{ parent?: string; agent?: string; resumed: boolean; version: string }>
+  describe(to: { session: string }): Promise<{ parent?: string; agent?: string; title?: string; resumed: boolean; version: string }>
   rules(to: { session: string; agent?: string }): Promise<Rule[]>
   skills(): Promise<string[]>
   notify(to: { session: string; text: string }): Promise<void>

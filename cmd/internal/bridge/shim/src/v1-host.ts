@@ -62,7 +62,7 @@ export class V1Host implements Operations<V1Registration> {
 
   describe: Operations<never>["describe"] = async ({ session: id }) => {
     const [info, last] = await Promise.all([this.session(id), this.client.session.messages({ path: { id }, query: { limit: 1 } })])
-    return { parent: info.parentID, agent: info.agent, resumed: (last.data ?? []).length > 0, version: info.version }
+    return { parent: info.parentID, agent: info.agent, title: info.title, resumed: (last.data ?? []).length > 0, version: info.version }
   }
 
   rules: Operations<never>["rules"] = async ({ session, agent }) => {
@@ -119,7 +119,7 @@ export class V1Host implements Operations<V1Registration> {
     return (await transport[method]({ url, body, headers: { "Content-Type": "application/json" } })).data
   }
 
-  private async session(id: string): Promise<{ parentID?: string; agent?: string; permission?: V1Rule[]; version: string }> {
+  private async session(id: string): Promise<{ parentID?: string; agent?: string; title: string; permission?: V1Rule[]; version: string }> {
     return (await this.client.session.get({ path: { id }, throwOnError: true })).data
   }
 }
