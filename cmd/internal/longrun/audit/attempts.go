@@ -94,7 +94,7 @@ func (h *history) passFault(r receipt) string {
 func (t *testCounts) fault(minTests int) string {
 	switch {
 	case t == nil:
-		return "its test report is missing"
+		return "its test report is missing or incomplete"
 	case t.Failed > 0:
 		return fmt.Sprintf("%d of its tests failed", t.Failed)
 	case t.Total-t.Skipped < minTests:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -36,11 +37,12 @@ func countGoTests(text []byte) *testCounts {
 	var counts testCounts
 	for line := range bytes.Lines(text) {
 		var event struct{ Action, Test string }
-		if json.Unmarshal(line, &event) != nil || event.Test == "" {
-			continue
-		}
-		if event.Action == "pass" || event.Action == "fail" || event.Action == "skip" {
+		switch {
+		case json.Unmarshal(line, &event) != nil:
+		case event.Test != "" && (event.Action == "pass" || event.Action == "fail" || event.Action == "skip"):
 			counts.add(event.Action == "fail", event.Action == "skip")
+		case event.Action == "fail":
+			counts.Failed = max(counts.Failed, 1) // a package failed outside any test
 		}
 	}
 	return &counts
@@ -48,16 +50,44 @@ func countGoTests(text []byte) *testCounts {
 
 func countTAP(text []byte) *testCounts {
 	var counts testCounts
+	var owed, previousDepth int // top-level points that were planned and have not come
+	diagnostics := false
 	for line := range strings.Lines(string(text)) {
-		line = strings.TrimSpace(line) + " "
-		failed := strings.HasPrefix(line, "not ok ") || strings.HasPrefix(line, "Bail out!")
-		if !failed && !strings.HasPrefix(line, "ok ") {
+		words := strings.TrimSpace(line) + " "
+		depth := len(line) - len(strings.TrimLeft(line, " \t"))
+		if diagnostics = depth > 0 && (words == "--- " || diagnostics && words != "... "); diagnostics {
 			continue
 		}
-		line = strings.ReplaceAll(strings.ToUpper(line), `\#`, "")
-		counts.add(failed, strings.Contains(line, "# SKIP") || strings.Contains(line, "# TODO"))
+		var planned int
+		if _, err := fmt.Sscanf(line, "1..%d", &planned); err == nil {
+			owed += planned
+		}
+		if strings.HasPrefix(words, "Bail out!") {
+			return nil
+		}
+		failed := strings.HasPrefix(words, "not ok ")
+		if !failed && !strings.HasPrefix(words, "ok ") {
+			continue
+		}
+		// A point that closes a group of subtests adds nothing, unless it alone failed.
+		if depth >= previousDepth || failed && counts.Failed == 0 {
+			counts.add(failed, excused(words))
+		}
+		if previousDepth = depth; depth == 0 {
+			owed--
+		}
+	}
+	if owed > 0 {
+		return nil
 	}
 	return &counts
+}
+
+// excused reports whether a TAP point has the directive SKIP or TODO.
+func excused(point string) bool {
+	_, directive, _ := strings.Cut(strings.ReplaceAll(point, `\#`, ""), "#")
+	directive = strings.ToLower(strings.TrimSpace(directive))
+	return strings.HasPrefix(directive, "skip") || strings.HasPrefix(directive, "todo")
 }
 
 func countJUnit(text []byte) *testCounts {

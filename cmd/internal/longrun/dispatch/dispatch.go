@@ -72,7 +72,7 @@ func (r *runner) drive(ctx context.Context) (end *refusal.Refusal, err error) {
 		return nil, err
 	}
 	// The lock and the variable each keep the model from starting a run; the variable also holds in other projects.
-	r.Environ = append(slices.Clone(r.Environ), "LONGRUN_DISPATCH="+r.run.Run.ID)
+	r.Environ = append(slices.Clone(r.Environ), longrun.DispatchMarker+"="+r.run.Run.ID)
 	release, err := r.run.HoldDispatch()
 	if err != nil {
 		return nil, err

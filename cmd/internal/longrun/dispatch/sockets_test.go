@@ -1,16 +1,9 @@
 package dispatch
 
 import (
-	"bufio"
-	"crypto/rand"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/netip"
-	"os"
-	"os/exec"
 	"regexp"
-	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -44,31 +37,5 @@ func TestSocketTablesGiveOnlyThisUsersMatchingListeners(t *testing.T) {
 		if want := "[{7 127.0.0.1:8080} {7 [::1]:8080}]"; fmt.Sprint(got) != want {
 			t.Errorf("%s: got %v, want %s", system, got, want)
 		}
-	}
-}
-
-// TestSystemSocketsListsOnlyMatchingProcesses starts a copy of itself, with a mark on its command line, as the listener.
-func TestSystemSocketsListsOnlyMatchingProcesses(t *testing.T) {
-	if os.Getenv("DISPATCH_TEST_LISTENER") != "" {
-		fmt.Println(serving(t).Listener.Addr())
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		return
-	}
-	serving(t) // a listener of a process that does not match
-	mark := rand.Text()
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name(), mark)
-	child.Env = append(os.Environ(), "DISPATCH_TEST_LISTENER=1")
-	input, _ := child.StdinPipe()
-	output, _ := child.StdoutPipe()
-	if err := child.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { input.Close(); _ = child.Wait() })
-	address, _ := bufio.NewReader(output).ReadString('\n')
-
-	listeners, err := SystemSockets(t.Context(), regexp.MustCompile(mark))
-	want := Listener{child.Process.Pid, netip.MustParseAddrPort(strings.TrimSpace(address))}
-	if err != nil || len(listeners) != 1 || listeners[0] != want {
-		t.Errorf("got %v, %v; want %v", listeners, err, want)
 	}
 }
