@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"c4o/hooks/process"
 )
 
@@ -18,9 +20,15 @@ const envTimeout = 10 * time.Second
 
 // envScript sources its arguments and prints the environment, even if one of them exits.
 // Variables that are only assigned count too: in Claude Code the command's own shell sources the files.
+// Functions are exported, and so is each alias, as a function: only the environment reaches a shell call.
 const envScript = `exec 3>&1 >/dev/null
 trap '/usr/bin/env -0 >&3' EXIT
-for c4o_file; do set -a; . "$c4o_file"; set +aeu; done`
+for c4o_file; do set -a; . "$c4o_file"; set +aeu; done
+for c4o_file in "${!BASH_ALIASES[@]}"; do
+	set -- "${BASH_ALIASES[$c4o_file]}"
+	[ "${1%% *}" != "$c4o_file" ] || set -- "command $1"
+	eval "function $c4o_file { $1 \"\$@\"; }" && export -f "$c4o_file"
+done`
 
 // envCache holds what a session's CLAUDE_ENV_FILEs set.
 type envCache struct {
@@ -70,13 +78,30 @@ func (e *Engine) evaluate(ctx context.Context, sessionID string, files []string)
 	if err != nil || result.ExitCode != 0 {
 		e.log(LogEntry{Time: started, Session: sessionID, Event: "SessionStart", Handler: envFileName, Decision: "error", Problem: "bash could not evaluate it"})
 	}
+	return changedVariables(before, string(result.Stdout))
+}
+
+// changedVariables compares an environment with the output of "env -0". A host
+// cannot take a variable away from a shell call, so one that was unset is empty.
+func changedVariables(before []string, listing string) map[string]string {
 	values := map[string]string{}
-	for entry := range strings.SplitSeq(string(result.Stdout), "\x00") {
-		name, value, _ := strings.Cut(entry, "=")
-		ofTheEvaluation := slices.Contains([]string{"", "_", "PWD", "OLDPWD", "SHLVL", "c4o_file"}, name) || strings.HasPrefix(name, process.MarkPrefix)
-		if !ofTheEvaluation && !slices.Contains(before, entry) {
-			values[name] = value
+	if listing == "" {
+		return values
+	}
+	for _, entry := range before {
+		if name, value, _ := strings.Cut(entry, "="); value != "" && syntax.ValidName(name) {
+			values[name] = ""
 		}
 	}
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		name, value, _ := strings.Cut(entry, "=")
+		if values[name] = value; slices.Contains(before, entry) {
+			delete(values, name)
+		}
+	}
+	maps.DeleteFunc(values, func(name, _ string) bool {
+		ofTheEvaluation := []string{"", "_", "PWD", "OLDPWD", "SHLVL", "PS1", "PS2", "c4o_file"}
+		return slices.Contains(ofTheEvaluation, name) || strings.HasPrefix(name, process.MarkPrefix)
+	})
 	return values
 }

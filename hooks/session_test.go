@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,6 +81,24 @@ func TestEnvFileSetsOneSessionsVariablesAndSurvivesARestart(t *testing.T) {
 	}
 	if r.restart(); !maps.Equal(r.SessionEnv("s1"), want) {
 		t.Error("a restart lost the variables")
+	}
+}
+
+func TestEnvFileCarriesFunctionsAliasesAndUnsets(t *testing.T) {
+	r := newRig(t, on("SessionStart", `cat > "$CLAUDE_ENV_FILE" <<'END'
+declare -x DECLARED="a b"
+greet() { echo "hello $1"; }
+alias hi='greet dear' basename='basename -s .go'
+unset PRIVATE
+END`))
+	r.fire("SessionStart")
+	shell := exec.CommandContext(t.Context(), "bash", "-c", `echo "$DECLARED[$PRIVATE]"; greet you; hi; basename a/b.go`)
+	shell.Env = slices.Clone(r.config.Environ)
+	for name, value := range r.SessionEnv("s1") {
+		shell.Env = append(shell.Env, name+"="+value)
+	}
+	if output, err := shell.CombinedOutput(); string(output) != "a b[]\nhello you\nhello dear\nb\n" {
+		t.Errorf("got %q, %v", output, err)
 	}
 }
 

@@ -15,13 +15,14 @@ type Entry struct {
 	Severity    Severity  `json:"severity"`
 	Host        Host      `json:"host,omitempty"`      // 0 when it holds on both
 	Invariant   string    `json:"invariant,omitempty"` // a row of docs/translation.md
+	General     bool      `json:"general,omitempty"`   // it holds for most plugins or their files cannot show it, so it is no finding
 	Summary     string    `json:"summary"`
 	Explanation string    `json:"explanation"`
 	Fix         string    `json:"fix"`
 }
 
 var catalogue = sync.OnceValue(func() []Entry {
-	entries := slices.Concat(formatEntries, componentEntries, hookEntries, serverEntries, checkEntries)
+	entries := slices.Concat(formatEntries, componentEntries, hookEntries, serverEntries, hostEntries, checkEntries)
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Code, b.Code) })
 	return entries
 })

@@ -2,12 +2,13 @@ package translate
 
 import "c4o/spec"
 
-// What "c4o check" adds, by looking at files that translation does not read.
+// What is found by looking at files that translation does not read.
 const (
 	CodeMissingScript       spec.Code = "missing-script"
 	CodeNotExecutable       spec.Code = "not-executable"
 	CodeRelativeScript      spec.Code = "relative-script"
 	CodeShellSyntax         spec.Code = "shell-syntax"
+	CodeNeedsBash           spec.Code = "needs-bash"
 	CodeMissingFile         spec.Code = "missing-file"
 	CodeUnlistedSkill       spec.Code = "unlisted-skill"
 	CodeMissingDependency   spec.Code = "missing-dependency"
@@ -44,6 +45,12 @@ var checkEntries = []Entry{
 		Summary:     "A hook's command is not valid shell",
 		Explanation: "The shell exits with 2 on a syntax error, which blocks the prompt or the call that the hook was run for.",
 		Fix:         "Correct the command, or move it into a script.",
+	},
+	{
+		Code: CodeNeedsBash, Severity: Warning,
+		Summary:     "A hook's command needs bash",
+		Explanation: "A hook's command runs under `/bin/sh` whatever its `shell` says, as in Claude Code. On Debian and Ubuntu that is dash, which lacks `[[`, `source`, `<<<`, `&>` and arrays.",
+		Fix:         "Move the command into a script that starts with `#!/usr/bin/env bash`, or give it to `bash -c`.",
 	},
 	{
 		Code: CodeMissingFile, Severity: Warning,

@@ -30,7 +30,8 @@ func driftPage() string {
 
 Every finding of ` + "`c4o check` and `c4o install` has one of these codes. `c4o explain CODE`" + ` prints its entry.
 An **error** is something broken, a **warning** something lost or changed in meaning, and a **note** a harmless
-difference. The invariants are in [translation.md](translation.md#invariants), and what each host can do is in
+difference. A **general** row holds for most plugins, or cannot be seen in their files, so it is never a finding.
+The invariants are in [translation.md](translation.md#invariants), and what each host can do is in
 [compatibility.md](compatibility.md).
 
 | Code | Severity | Host | Invariant | Finding |
@@ -38,7 +39,7 @@ difference. The invariants are in [translation.md](translation.md#invariants), a
 `)
 	hosts := map[Host]string{0: "both", V1: "OpenCode 1", V2: "OpenCode 2"}
 	for _, entry := range Catalogue() {
-		fmt.Fprintf(&page, "| [%s](#%[1]s) | %s | %s | %s | %s |\n", entry.Code, entry.Severity, hosts[entry.Host], entry.Invariant, entry.Summary)
+		fmt.Fprintf(&page, "| [%s](#%[1]s) | %s | %s | %s | %s |\n", entry.Code, severity(entry), hosts[entry.Host], entry.Invariant, entry.Summary)
 	}
 	for _, entry := range Catalogue() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n**Fix:** %s\n", entry.Code, entry.Explanation, entry.Fix)
@@ -46,13 +47,19 @@ difference. The invariants are in [translation.md](translation.md#invariants), a
 	return page.String()
 }
 
+func severity(entry Entry) string {
+	if entry.General {
+		return "general"
+	}
+	return string(entry.Severity)
+}
+
 func compatibilityPage() string {
 	var page strings.Builder
 	page.WriteString(generatedNotice + `# Compatibility
 
 What a Claude Code plugin can do on each host. "Works" means as in Claude Code, and the test in the last column shows it
-on the real host ([testing.md](testing.md)). A linked code is the finding that ` + "`c4o check`" + ` gives for a plugin
-that meets the difference.
+on the real host ([testing.md](testing.md)). A linked code is the difference's row in the drift catalogue.
 
 | Feature | OpenCode 2 | OpenCode 1 | Test |
 |---|---|---|---|

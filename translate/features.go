@@ -28,7 +28,7 @@ type Support struct {
 	Level Level
 	Test  string    // the test in e2e that shows it on the real host; every cell that works has one
 	Note  string    // what differs
-	Code  spec.Code // the diagnostic that says so, if a plugin's files can show it
+	Code  spec.Code // its row in the drift catalogue
 }
 
 // On returns the row's cell for host.
@@ -55,17 +55,17 @@ func componentFeatures() []Feature {
 		both("Commands, with arguments", works("TestCommandRunsWithArguments")),
 		both("Shell snippets and `@file`", works("TestCommandSnippetsAndMentions")),
 		both("Skills, called by the model or typed", works("TestSkillIsCalledAndTyped")),
-		both("A skill's `name` as an alias", works("TestSkillAnswersToItsAlias")),
+		both("A skill's `name` as an alias", differs("TestSkillAnswersToItsAlias", "the bare name works when typed, but is not in the menu").coded(CodeBareName)),
 		both("A skill's support files", works("TestReported_SupportFilesAreReadWithoutAPrompt")),
 		both("`disable-model-invocation`", works("TestReported_ManualSkillIsHiddenFromTheModel")),
 		both("`user-invocable: false`", works("TestSkillThatTheUserCannotInvoke")),
 		both("`allowed-tools` of a typed command", works("TestS1_AllowedToolsSkipAPromptForOneTurn")),
 		{"`allowed-tools` of a skill that the model calls",
-			differs("", "asks once if the grant would skip one of the user's `ask` rules"),
-			differs("", "never skips one of the user's `ask` rules")},
+			differs("", "asks once if the grant would skip one of the user's `ask` rules").coded(CodeSkillGrantAsks),
+			differs("", "never skips one of the user's `ask` rules").coded(CodeSkillGrantLost)},
 		both("`disallowed-tools`", works("TestDisallowedToolsDenyForOneTurn")),
 		both("A skill's `model`", differs("TestCommandModelLastsOneTurn", "applies when typed, not when the model calls the skill").coded(CodeModelInherited)),
-		both("`context: fork`", differs("TestForkedSkillRunsInASubagent", "a typed fork's answer passes through one more model request")),
+		both("`context: fork`", differs("TestForkedSkillRunsInASubagent", "a typed fork's answer passes through one more model request").coded(CodeForkRequest)),
 		both("Agents, with preloaded `skills`", works("TestAgentRunsWithItsPromptAndSkills")),
 		both("An agent's `tools` and `disallowedTools`", works("TestG_AgentToolListIsClosed")),
 		both("MCP tools in an agent's `tools`", differs("TestG_MCPIsOptInForAListedAgent", "need `mcpAllow`").coded(CodeMCPInTools)),
@@ -84,7 +84,7 @@ func componentFeatures() []Feature {
 		both("An MCP server's `oauth` fields", works("TestReported_MCPOAuthFieldsReachTheHost")),
 		{"MCP tool names within 64 characters",
 			works("TestMCPToolNamesStayWithin64Characters"),
-			differs("TestMCPToolNamesStayWithin64Characters", "a remote server's are shortened only if it has `headersHelper`")},
+			differs("TestMCPToolNamesStayWithin64Characters", "a remote server's are shortened only if it has `headersHelper`").coded(CodeLongToolName)},
 		{"An MCP server that is slow to start", works("TestMCPServerThatNeverStartsDoesNotHoldTheTurn"), differs("", "the host waits for it")},
 		{"Language servers", differs("TestLSPReportsATypeError", "diagnostics only").coded(CodeLSPDiagnosticsOnly), works("TestLSPReportsATypeError")},
 		both("Workflows", missing("").coded(CodeWorkflow)),
@@ -104,14 +104,14 @@ func hookFeatures() []Feature {
 			differs("TestReported_AskRefusesWhereTheHostCannotPrompt", "refuses, with the reason").coded(CodeAskRefuses)},
 		both("PreToolUse: defer", differs("", "counts as ask")),
 		both("PreToolUse: `updatedInput`", works("TestPreToolUseUpdatesInput")),
-		both("PermissionRequest", differs("TestPermissionRequestDecides", "`updatedInput` cannot apply, so the user is prompted")),
+		both("PermissionRequest", differs("TestPermissionRequestDecides", "`updatedInput` cannot apply, so the user is prompted").coded(CodePermissionInput)),
 		both("PostToolUse: context", works("TestToolHooksAddContext")),
 		both("PostToolUse: `updatedToolOutput`", works("TestPostToolUseReplacesOutput")),
 		both("PostToolUseFailure", works("TestI_FailureFeedbackIsAppendedToTheError")),
 		both("PostToolBatch", works("TestPostToolBatch")),
 		both("Tool hooks on a patch, once per file", works("TestPatchMeetsEditHooksOncePerFile")),
 		both("Tool hooks inside subagents", works("TestToolHooksFireInsideSubagents")),
-		{"Tool hooks inside Code Mode", differs("TestCodeModeCallsAreHooked", "a script's `fetch` meets PreToolUse only"), codeMode},
+		{"Tool hooks inside Code Mode", differs("TestCodeModeCallsAreHooked", "a script's `fetch` meets PreToolUse only").coded(CodeCodeModeFetch), codeMode},
 		both("UserPromptSubmit: context", works("TestUserPromptSubmitAddsContext")),
 		both("UserPromptSubmit: block", works("TestJ_BlockedPromptIsNeverStoredOrSent")),
 		both("UserPromptExpansion", works("TestUserPromptExpansion")),
@@ -148,14 +148,14 @@ func hostFeatures() []Feature {
 	return []Feature{
 		both("A change to hooks, while the host runs", works("TestLiveReloadOfHooks")),
 		{"Any other change, while the host runs", works("TestLiveReloadOfComponents"),
-			differs("TestChangeOnOpenCode1AsksForARestart", "the user is told to restart")},
+			differs("TestChangeOnOpenCode1AsksForARestart", "the user is told to restart").coded(CodeRestart)},
 		both("`opencode run`: components and hooks", works("TestRunHasComponentsAndHooks")),
 		both("`opencode run`: a Stop hook's continuation", works("TestReported_RunWaitsForASlowStopHook")),
 		both("`opencode run`: a blocked prompt", works("TestJ_RunBlocksAPromptAndResumes")),
-		both("`opencode run`: notices and `systemMessage`", missing("the host prints none")),
-		both("`opencode run`: a hook's ask", missing("nobody can be asked, so the call is refused")),
+		both("`opencode run`: notices and `systemMessage`", missing("the host prints none").coded(CodeHeadless)),
+		both("`opencode run`: a hook's ask", missing("nobody can be asked, so the call is refused").coded(CodeHeadless)),
 		{"`opencode run`: PermissionRequest", differs("", "with no answer from the hook, the host rejects the request"),
 			missing("the host rejects the request first").coded(CodePermissionUnderRun)},
-		both("`opencode run`: `async` results and `asyncRewake`", missing("lost if the turn has ended")),
+		both("`opencode run`: `async` results and `asyncRewake`", missing("lost if the turn has ended").coded(CodeHeadless)),
 	}
 }

@@ -49,6 +49,11 @@ func (t *translator) checkHandler(hook spec.Hook, inSkill bool) {
 		t.reportOnce(CodeAskRefuses, event, `if a hook answers "ask", OpenCode 1 refuses the call and gives the reason`)
 	case "PermissionRequest":
 		t.reportOnce(CodePermissionUnderRun, event, "under `opencode run`, OpenCode 1 rejects a permission request before a hook can answer it")
+		t.reportOnce(CodePermissionInput, event, "if a PermissionRequest hook answers with updatedInput, that is not applied and the user is prompted")
+	case "PostToolUse", "PostToolUseFailure":
+		if strings.Contains(hook.Matcher, "WebFetch") {
+			t.reportOnce(CodeCodeModeFetch, keyAt(hook.Keys, "matcher", event), "on OpenCode 2 this hook does not see a fetch inside a Code Mode script")
+		}
 	case "PreCompact":
 		t.reportOnce(CodeCompactionUnblockable, event, "on OpenCode 1 a PreCompact hook cannot block the compaction")
 	case "SessionEnd":

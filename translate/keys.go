@@ -25,8 +25,8 @@ type lostKey struct {
 
 // metadataKeys describe a component to people.
 var metadataKeys = []string{
-	"author", "authors", "category", "comment", "compatibility", "homepage", "keywords", "license",
-	"metadata", "repository", "tags", "title", "triggers", "version",
+	"author", "authors", "capabilities", "category", "comment", "compatibility", "compatible-with", "examples", "homepage", "keywords", "license",
+	"metadata", "repository", "tags", "title", "triggers", "type", "usage", "version",
 }
 
 var skillKeys = keyTable{

@@ -100,13 +100,25 @@ git branch --show-current; git branch -a; git branch --list 'x*'; git tag; git r
 git config user.name; git config --get remote.origin.url; git rev-parse --show-toplevel; git symbolic-ref --short HEAD
 echo "on $(git branch --show-current) in $PWD as $CLAUDE_CODE_SESSION_ID"
 date -u +%Y%m%d; find . -maxdepth 1 -name "x*"; sort -rn -k2 a | uniq -c; test -f a; [ -d b ]
-printf '%s\n' a; sed -n 1,5p a; sed 's/^a[bc]*//g'; awk '{print $1}'; jq -r .name a.json; command -v go; cd src && ls`) {
+printf '%s\n' a; sed -n 1,5p a; sed 's/^a[bc]*//g'; awk '{print $1}'; jq -r .name a.json; command -v go; cd src && ls
+node --version || python3 -V; ls {a,b}/[xy]; git log @{u}..HEAD; grep -E '[a]{2}' ~/*.md ../*/a`) {
 		if !needsNoGrant(script) {
 			t.Errorf("not taken as read-only: %s", script)
 		}
 	}
 	for script := range strings.Lines(`rm a
 ./ls
+node --version a.js
+cat .e{n..n}v
+cat {/etc/passwd,a}
+cat .[[:alpha:]]nv
+cat ~+/.env
+cat ~root/a
+tr a b < ~+/.env
+cat .*/a
+cd -
+cd ~root
+ls() { ls | ls; }
 echo a > b
 { ls; } >> b
 echo $(touch a)

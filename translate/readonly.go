@@ -70,6 +70,10 @@ func ReadOnly(part match.Part) bool {
 		return false
 	}
 	program, args := part.Words[0], part.Words[1:]
+	// The files that it reads must be known, so that the user's rules for reading can judge them.
+	if part.Obscure && (ShowsFiles(program) || program == "cd" || len(part.Inputs) > 0) || program == "cd" && slices.Contains(args, "-") {
+		return false
+	}
 	if part.Dynamic {
 		// An unknown word could be any option, or any file.
 		return slices.Contains([]string{"echo", "basename", "dirname"}, program) && !slices.ContainsFunc(args, namesPrivateVariable)
@@ -85,6 +89,13 @@ func ReadOnly(part match.Part) bool {
 		return false
 	}
 	return readsOnly(program, args)
+}
+
+// ShowsFiles reports whether a read-only program's operands may be files whose content it shows.
+func ShowsFiles(program string) bool {
+	return !slices.Contains([]string{
+		"[", "basename", "cd", "command", "df", "dirname", "du", "echo", "expr", "ls", "printf", "readlink", "realpath", "stat", "test", "tr", "type", "which",
+	}, program)
 }
 
 // harmlessPrograms have no option that writes or runs anything.
@@ -122,6 +133,10 @@ func readsOnly(program string, args []string) bool {
 		return len(args) > 0 && !strings.HasPrefix(args[0], "-") && !patterns().printfAssigns.MatchString(args[0])
 	case "command":
 		return len(args) > 0 && args[0] == "-v"
+	case "node":
+		return len(args) == 1 && (args[0] == "--version" || args[0] == "-v")
+	case "python", "python3":
+		return len(args) == 1 && (args[0] == "--version" || args[0] == "-V")
 	case "hostname":
 		return len(args) == 0
 	case "date":

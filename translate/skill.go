@@ -39,6 +39,15 @@ func (t *translator) skill(in *spec.Skill) Skill {
 	} else if at, ok := in.Keys["hooks"]; ok {
 		t.report(CodeIneffectiveKey, at, `"hooks" has no effect in a command, only in a skill`)
 	}
+	if out.Fork && out.UserInvocable {
+		t.reportOnce(CodeForkRequest, keyAt(in.Keys, "context", in.BodyAt), "a typed fork's answer passes through one more model request")
+	}
+	// A command is nearly always typed.
+	if len(out.AllowedTools) > 0 && out.ModelInvocable && !in.IsCommand {
+		at := keyAt(in.Keys, "allowed-tools", in.BodyAt)
+		t.reportOnce(CodeSkillGrantAsks, at, "when the model calls a skill, OpenCode 2 asks once before its allowed-tools skip a prompt")
+		t.reportOnce(CodeSkillGrantLost, at, "when the model calls a skill, its allowed-tools skip no prompt on OpenCode 1")
+	}
 	out.Snippets = t.snippets(in, out.AllowedTools)
 	return out
 }

@@ -88,9 +88,13 @@ func TestFindings(t *testing.T) {
 		{agent("allowed-tools: Read"), `3:unknown-key="tools"`},
 		{agent("skills: [nope]"), "3:unknown-component"},
 		{command("argument_hint: x"), `3:unknown-key="argument-hint"`},
-		{command("context: fork", "agent: a"), `4:short-agent-name="p:a"`},
-		{command("context: fork", "agent: p:b"), "4:unknown-component"},
-		{command("context: fork", "agent: Explore"), ""},
+		{command("context: fork", "agent: a"), `3:fork-extra-request 4:short-agent-name="p:a"`},
+		{command("context: fork", "agent: p:b"), "3:fork-extra-request 4:unknown-component"},
+		{command("context: fork", "agent: Explore"), "3:fork-extra-request"},
+		{files{"skills/s/SKILL.md": markdown("allowed-tools: Bash")}, "3:skill-grant-asks 3:skill-grant-lost"},
+		{files{"skills/s/SKILL.md": markdown("allowed-tools: Bash", "disable-model-invocation: true")}, ""},
+		{hookFile("PostToolUse", "WebFetch", ""), "1:code-mode-fetch"},
+		{hookFile("PermissionRequest", "", ""), "1:permission-input-ignored 1:permission-under-run"},
 		{command("hooks: {}"), "3:ineffective-key"},
 		{files{"commands/c.md": markdown() + "\n!`ls`\n !`npm test` !`make`"}, "8:snippet-not-granted"},
 		{files{"commands/c.md": markdown() + "!`echo 'x`"}, "6:snippet-invalid"},
@@ -127,7 +131,7 @@ func TestFindings(t *testing.T) {
 			}
 		}
 		want, fix, _ := strings.Cut(c.want, "=")
-		if strings.Join(got, " ") != want || fix != "" && !strings.Contains(diagnostics[0].Fix, fix) {
+		if strings.Join(got, " ") != want || fix != "" && !strings.Contains(diagnostics[0].Fix+diagnostics[len(diagnostics)-1].Fix, fix) {
 			t.Errorf("%v:\n got %+v\nwant %s", c.plugin, diagnostics, c.want)
 		}
 	}

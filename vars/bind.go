@@ -186,7 +186,7 @@ func (b *binder) quoted(parts []syntax.WordPart) []syntax.WordPart {
 }
 
 // notInherited picks the slots that are filled even where a shell expands nothing.
-func notInherited(s slot) bool { return s.inherited == "" && s.expansion == nil }
+func notInherited(s slot) bool { return (s.inherited == "" || s.expanded) && s.expansion == nil }
 
 // unquoted rewrites a word that stays one word.
 func (b *binder) unquoted(parts []syntax.WordPart) []syntax.WordPart {

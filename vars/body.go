@@ -97,7 +97,7 @@ func (s Scope) bodyRecognizer(args *arguments, emit func(source string, v value)
 }
 
 func (s Scope) snippet(source string, args *arguments) (*Snippet, error) {
-	if len(source) > maxScript {
+	if len(source) > MaxScript {
 		return nil, errTooLong
 	}
 	var slots slots

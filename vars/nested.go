@@ -24,7 +24,7 @@ func (b *binder) nestedScript(call *syntax.CallExpr) {
 		pieces = append(pieces, b.flatten(word.Parts, false))
 	}
 	marked := strings.Join(pieces, " ")
-	if _, found := b.slots.split(marked, notInherited); len(found) == 0 {
+	if _, found := b.slots.split(marked, func(s slot) bool { return s.expansion == nil }); len(found) == 0 {
 		return
 	}
 	if b.depth == maxNesting {
@@ -82,6 +82,7 @@ func (b *binder) flatten(parts []syntax.WordPart, inQuotes bool) string {
 			if !ok {
 				found = slot{expansion: part}
 			}
+			found.expanded = true
 			out.WriteString(b.slots.add(found))
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxScript is far above any real snippet or hook command, and bounds the parser's depth.
-const maxScript = 64 << 10
+// MaxScript is far above any real snippet or hook command, and bounds the parser's depth.
+const MaxScript = 64 << 10
 
-var errTooLong = fmt.Errorf("is longer than %d KiB; move it into a script file", maxScript>>10)
+var errTooLong = fmt.Errorf("is longer than %d KiB; move it into a script file", MaxScript>>10)
 
 // Shell prepares a shell-form hook. Each ${user_config.K} becomes a variable of
 // env, whatever quotes it stands in (S-2). The path variables are left to the
@@ -20,20 +20,23 @@ var errTooLong = fmt.Errorf("is longer than %d KiB; move it into a script file",
 func (s Scope) Shell(text string) (script string, env []string) {
 	var slots slots
 	hasOption, needsQuotes := false, false
-	marked := replace(text, braced(func(name string) (string, bool) {
-		known, ok := s.plainValue(name)
-		_, isOption := s.option(name)
-		isPath := name == PluginRootName || name == PluginDataName || name == ProjectDirName
-		if !ok || !isOption && !isPath {
-			return "", false
+	marked := replace(text, func(text string, at int) (replacement, bool) {
+		found, ok := variableAt(text, at)
+		source, name := text[found.start:found.end], found.text
+		if ok && strings.HasPrefix(name, OptionPrefix) {
+			// An unknown option stays as written (I-7); to a shell it would be a syntax error, which blocks.
+			found.text, hasOption = slots.mark(source, oneWord(s.Plain(source))), true
+			return found, true
 		}
-		hasOption, needsQuotes = hasOption || isOption, needsQuotes || !plainWord(known)
-		marker := slots.mark("${"+name+"}", oneWord(known))
-		if isPath {
-			slots[len(slots)-1].inherited = name
+		name, _, _ = strings.Cut(strings.Replace(name, ":-", "-", 1), "-") // a default is never needed
+		known, _ := s.plainValue(name)
+		if !ok || known == "" || name != PluginRootName && name != PluginDataName && name != ProjectDirName {
+			return replacement{}, false
 		}
-		return marker, true
-	}))
+		needsQuotes = needsQuotes || !plainWord(known)
+		found.text = slots.add(slot{value: oneWord(known), source: source, inherited: name})
+		return found, true
+	})
 	if !hasOption && !needsQuotes {
 		return text, nil
 	}
@@ -46,6 +49,14 @@ func (s Scope) Shell(text string) (script string, env []string) {
 		return "printf '%s\\n' " + singleQuote("c4o: the hook's command "+err.Error()) + " >&2; exit 1", nil
 	}
 	return script, env
+}
+
+// variableAt recognizes $NAME and ${...}, and gives the name or the inside as the text.
+func variableAt(text string, at int) (replacement, bool) {
+	if length := nameLength(text[at+1:]); length > 0 {
+		return replacement{at, at + 1 + length, text[at+1 : at+1+length]}, true
+	}
+	return braced(func(inside string) (string, bool) { return inside, true })(text, at)
 }
 
 // plainWord reports whether a shell leaves text alone when it is not quoted.
@@ -63,6 +74,7 @@ type slot struct {
 	value
 	source    string
 	inherited string          // the variable that already holds it
+	expanded  bool            // the outer shell would have put it into a nested script, whatever quotes it has there
 	expansion syntax.WordPart // set instead of the rest for the author's own expansion, inside a nested script
 }
 
@@ -124,7 +136,7 @@ func (s slots) bind(marked string, literal bool) (script string, env []string, e
 }
 
 func (b *binder) script(marked string) (string, error) {
-	if len(marked) > 2*maxScript { // markers are longer than what they replace
+	if len(marked) > 2*MaxScript { // markers are longer than what they replace
 		return "", errTooLong
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(marked), "")

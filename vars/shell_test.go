@@ -148,6 +148,33 @@ func TestS2_HookPathsMayHoldSpaces(t *testing.T) {
 	equal(t, script, usual)
 }
 
+func TestS2_AHookPathIsDataInEverySpelling(t *testing.T) {
+	awkward := scope
+	awkward.PluginRoot = `/it's a "dir" $OWN;*`
+	for _, text := range []string{
+		`printf '<%s>' $CLAUDE_PLUGIN_ROOT/a`,
+		`printf '<%s>' ${CLAUDE_PLUGIN_ROOT:-.}/a`,
+		`printf '<%s>' "${CLAUDE_PLUGIN_ROOT-$(pwd)}"/a`,
+		`printf '<%s>' ${CLAUDE_PLUGIN_ROOT_2:-${CLAUDE_PLUGIN_ROOT}}/a`,
+		`bash -c "printf '<%s>' ${CLAUDE_PLUGIN_ROOT}/a"`,
+		`bash -c "printf '<%s>' \"${CLAUDE_PLUGIN_ROOT}/a\""`,
+		`bash -c "printf '<%s>' '${CLAUDE_PLUGIN_ROOT}/a'"`,
+		`bash -c "printf '<%s>' \$CLAUDE_PLUGIN_ROOT/a"`,
+		`bash -c 'printf "<%s>" ${CLAUDE_PLUGIN_ROOT}/a'`,
+		`eval printf "'<%s>'" $CLAUDE_PLUGIN_ROOT/a`,
+	} {
+		script, env := awkward.Shell(text)
+		if got := runShell(t, "sh", script, append(env, awkward.Environ()...)); got != "<"+awkward.PluginRoot+"/a>" {
+			t.Errorf("%s became %s, which printed %s", text, script, got)
+		}
+	}
+}
+
+func TestI7_AnUnknownOptionStaysLiteralInAHook(t *testing.T) {
+	script, env := scope.Shell(`printf '<%s>' ${user_config.nope} "${user_config.nope}"`)
+	equal(t, runShell(t, "sh", script, env), "<${user_config.nope}><${user_config.nope}>")
+}
+
 func TestS2_HookSecretStaysOffTheCommandLine(t *testing.T) {
 	script, env := scope.Shell("printf '<%s>' ${user_config.token} ${user_config.optional}")
 	if strings.Contains(script, "s3cret") {

@@ -18,6 +18,7 @@ type Part struct {
 	Targets []string // what its redirections write to, like Words
 	Dynamic bool     // a word holds a variable or a substitution
 	Globs   bool     // a word holds an unquoted pattern or brace list
+	Obscure bool     // only bash could tell which files a word names, as of "{a,/b}", "[a]" or "~user"
 	Writes  bool     // it redirects into a file, or to or from the network
 	Opaque  bool     // a for loop, arithmetic or the like: it can set variables or run unseen commands
 
@@ -55,6 +56,7 @@ func readStatement(source string, statement *syntax.Stmt) Part {
 		file := readWord(source, redirect.Word).text
 		if redirect.Op == syntax.RdrIn {
 			part.Inputs = append(part.Inputs, file)
+			part.Obscure = part.Obscure || isObscure(source, redirect.Word)
 		}
 		if writes(source, redirect) {
 			part.Writes, part.Targets = true, append(part.Targets, file)
@@ -67,6 +69,7 @@ func readStatement(source string, statement *syntax.Stmt) Part {
 		}
 		for _, argument := range command.Args {
 			part.add(readWord(source, argument))
+			part.Obscure = part.Obscure || isObscure(source, argument)
 		}
 	case *syntax.DeclClause:
 		part.add(word{text: command.Variant.Value, masked: command.Variant.Value})
@@ -124,6 +127,30 @@ func (w *word) read(source string, pieces []syntax.WordPart, quoted bool) {
 	}
 }
 
+// isObscure is false for a word that is plain, starts with "~/", or has "*" and "?" below a fixed folder.
+func isObscure(source string, node *syntax.Word) bool {
+	w := readWord(source, node)
+	if first, unquoted := node.Parts[0].(*syntax.Lit); unquoted && strings.HasPrefix(first.Value, "~") && !strings.HasPrefix(w.text+"/", "~/") {
+		return true
+	}
+	if !w.globs {
+		return false
+	}
+	split := *node // SplitBraces changes what it is given
+	syntax.SplitBraces(&split)
+	for _, piece := range split.Parts {
+		literal, unquoted := piece.(*syntax.Lit)
+		if _, isList := piece.(*syntax.BraceExp); isList || unquoted && strings.Contains(literal.Value, "[") {
+			return true
+		}
+	}
+	// Before version 5.2, ".*" also matches "..".
+	folders := strings.Split(w.text, "/")
+	return slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool {
+		return strings.HasPrefix(folder, ".") && strings.ContainsAny(folder, "*?")
+	})
+}
+
 func unescape(text string, quoted bool) string {
 	if !strings.Contains(text, `\`) {
 		return text
@@ -162,7 +189,7 @@ func writes(source string, redirect *syntax.Redirect) bool {
 // variable's value wherever it reads that variable as a number.
 func isOpaque(node syntax.Node) bool {
 	switch node := node.(type) {
-	case *syntax.ForClause, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CoprocClause:
+	case *syntax.ForClause, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CoprocClause, *syntax.FuncDecl:
 		return true
 	case *syntax.ArithmExp:
 		return !isConstant(node.X)

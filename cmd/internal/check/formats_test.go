@@ -117,9 +117,18 @@ func TestSARIFIsValid(t *testing.T) {
 }
 
 func TestBaselineOfVersion1IsRead(t *testing.T) {
-	report, _ := tree{".mcp.json": "", ".lsp.json": ""}.check(t)
+	group := func(matcher string) string {
+		return `{"matcher" : "` + matcher + `", "hooks": [{"type": "command", "command": "true"}]}`
+	}
+	report, _ := tree{
+		".mcp.json": "", ".lsp.json": "",
+		"hooks/hooks.json": `{"hooks": {"PostToolUse": [` + group("Bsah") + ",\n" + group("Raed") + "]}}",
+	}.check(t)
+	for i := range report.Findings {
+		report.Findings[i].Message = "as a later c4o words it"
+	}
 	if err := report.Accept(filepath.Join("testdata", "baseline-v1.json")); err != nil {
 		t.Fatal(err)
 	}
-	wantFindings(t, "what is left", report, "empty-file .lsp.json:1")
+	wantFindings(t, "what is left", report, "empty-file .lsp.json:1", "unknown-tool hooks/hooks.json:2")
 }

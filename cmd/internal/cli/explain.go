@@ -62,6 +62,9 @@ func explainCode(application *app, code string, asJSON bool) error {
 	if entry.Host != 0 {
 		application.Printf("Host: OpenCode %d only\n", entry.Host)
 	}
+	if entry.General {
+		application.Printf("It is never a finding: it holds for most plugins, or their files cannot show it.\n")
+	}
 	if entry.Invariant != "" {
 		application.Printf("Invariant: %s, in docs/translation.md\n", entry.Invariant)
 	}

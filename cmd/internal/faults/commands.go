@@ -10,6 +10,7 @@ import (
 	"c4o/spec"
 	"c4o/spec/match"
 	"c4o/translate"
+	"c4o/vars"
 )
 
 const (
@@ -22,6 +23,8 @@ var interpreters = []string{
 	"sh", "bash", "zsh", "dash", "source", ".", "python", "node", "bun", "deno", "tsx", "ts-node", "ruby", "perl", "php", "pwsh", "uv", "npx",
 }
 
+var shells = []string{"sh", "bash", "zsh", "dash"}
+
 // tolerant are the commands for which a missing file is no fault.
 var tolerant = []string{"[", "[[", "test", "mkdir", "touch", "rm", "echo", "printf", "tee", "cp", "mv", "ln", "export", "command", "stat", "ls"}
 
@@ -32,9 +35,12 @@ func (in *inspector) hooks(hooks []spec.Hook) {
 		case hook.Type != "command":
 		case hook.ExecForm:
 			in.command(append([]string{hook.Command}, hook.Args...), at, true)
+		case strings.Contains(in.sourceOf(hook.Keys["shell"]), "powershell"):
 		default:
-			if err := in.shell(hook.Command, at); err != nil && !strings.Contains(in.sourceOf(hook.Keys["shell"]), "powershell") {
+			if err := in.shell(hook.Command, at); err != nil {
 				in.report(translate.CodeShellSyntax, at, "the hook's command is not valid shell: %v", err)
+			} else {
+				in.underSh(hook.Command, at)
 			}
 		}
 	}
@@ -71,7 +77,7 @@ var asShellVariables = strings.NewReplacer("$CLAUDE_PLUGIN_ROOT", rootVariable, 
 
 // shell inspects each command of a script; the error is one of syntax.
 func (in *inspector) shell(script string, at spec.Position) error {
-	if script == "" {
+	if script == "" || len(script) > vars.MaxScript {
 		return nil
 	}
 	parts, err := match.SplitShell(asShellVariables.Replace(script))
@@ -95,6 +101,10 @@ func (in *inspector) shell(script string, at spec.Position) error {
 func (in *inspector) command(words []string, at spec.Position, inProject bool) {
 	for len(words) > 1 && (slices.Contains([]string{"exec", "env", "nohup", "timeout"}, words[0]) || isWrapperArgument(words[0])) {
 		words = words[1:]
+	}
+	if len(words) > 2 && slices.Contains(shells, path.Base(words[0])) && strings.HasPrefix(words[1], "-") && strings.HasSuffix(words[1], "c") {
+		_ = in.shell(words[2], at) // the outer shell may fill in what would make it valid
+		return
 	}
 	script := scriptIndex(words)
 	inProject = inProject && !slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, rootVariable) })

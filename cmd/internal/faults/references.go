@@ -116,11 +116,23 @@ func (in *inspector) missingAfter(b body, variable, base string) (missing []refe
 		offset = start + len(variable) + 1
 		written, certain := leadingPath(b.text[offset:])
 		file := path.Join(base, written)
-		if certain && !in.exists(file) && !refersTo(missing, file) && !b.inSnippet(start) && !in.startsAName(file) {
+		if certain && !in.exists(file) && !refersTo(missing, file) && !b.inSnippet(start) && !in.startsAName(file) && !b.isToBeMade(start, written) {
 			missing = append(missing, reference{file, start, offset + len(written) - start})
 		}
 	}
 	return missing
+}
+
+// isToBeMade reports a path that the text has the model write to: a folder, a file
+// after a word such as "save" on its line, or one in a section about the output.
+func (b body) isToBeMade(offset int, written string) bool {
+	before := b.text[:offset]
+	line := strings.ToLower(before[strings.LastIndexByte(before, '\n')+1:])
+	heading, _, _ := strings.Cut(before[strings.LastIndex(before, "\n#")+1:], "\n")
+	return strings.HasSuffix(written, "/") || strings.HasPrefix(heading, "#") && strings.Contains(strings.ToLower(heading), "output") ||
+		slices.ContainsFunc(strings.FieldsFunc(line, func(char rune) bool { return !unicode.IsLetter(char) }), func(word string) bool {
+			return slices.Contains([]string{"append", "create", "export", "generate", "produce", "save", "store", "write"}, word)
+		}) && !strings.Contains(written, "scripts/")
 }
 
 // mostReferences bounds the work on one body, as placing each takes a pass over the text.

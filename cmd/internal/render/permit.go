@@ -67,16 +67,15 @@ func (r Request) userAllows(part match.Part) bool {
 	return rule.Effect == hostrules.Allow && match.GrantsPart([]match.Rule{{Tool: "Bash", Pattern: rule.Resource}}, part)
 }
 
-// showNoContent are the read-only programs whose operands are not files to show.
-var showNoContent = []string{"[", "basename", "cd", "command", "dirname", "echo", "ls", "printf", "readlink", "realpath", "stat", "test", "tr", "type", "which", "df", "du", "expr"}
-
 // permitReads keeps "cat" from being a way around the user's rules for reading, or out of the project.
 // A grant stands in for a prompt, but never for a deny.
 func (r Request) permitReads(parts []match.Part, grants []match.Rule) error {
 	dirs := []string{r.Scope.ProjectDir}
 	for _, part := range parts {
 		operands := slices.Clone(part.Inputs)
-		if translate.ReadOnly(part) && !slices.Contains(showNoContent, part.Words[0]) {
+		followed := part
+		followed.Obscure = false // it is here by a grant; a deny holds for the files that can be made out
+		if translate.ReadOnly(followed) && translate.ShowsFiles(part.Words[0]) {
 			operands = append(operands, part.Words[1:]...)
 		}
 		granted := match.GrantsPart(grants, part) || r.userAllows(part)
@@ -102,14 +101,18 @@ func cdTargets(part match.Part) []string {
 	return []string{"~"}
 }
 
+// mostClustered is more short options than any program has.
+const mostClustered = 64
+
 // filesNamed finds the existing files that a command's words may stand for.
 func (r Request) filesNamed(words, dirs []string, globs bool) (files []string) {
 	for _, word := range words {
 		names := []string{word}
 		if at := strings.IndexAny(word, "=:"); at >= 0 {
 			names = append(names, word[at+1:]) // --file=NAME, and git's REVISION:NAME
-		} else if len(word) > 2 && word[0] == '-' {
-			names = append(names, word[2:]) // -fNAME
+		}
+		for at := 2; at < min(len(word), mostClustered) && word[0] == '-' && word[1] != '-'; at++ {
+			names = append(names, word[at:]) // -fNAME, and -hfNAME
 		}
 		for _, name := range names {
 			for _, dir := range dirs {
