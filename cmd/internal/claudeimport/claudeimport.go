@@ -46,23 +46,34 @@ type claudeSettings struct {
 	PluginConfigs          map[string]struct{ Options map[string]settings.Text }
 }
 
-type installation struct{ ProjectPath string }
+type installation struct{ ProjectPath, InstallPath, GitCommitSHA string }
+
+// installations is a plugin's copies. An older Claude Code kept one object, and had no projects.
+type installations []installation
+
+func (all *installations) UnmarshalJSON(data []byte) error {
+	if data[0] == '{' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	_ = json.Unmarshal(data, (*[]installation)(all)) // without its copy a plugin is fetched
+	return nil
+}
 
 type reader struct {
 	Found
 	folder       string
 	user         claudeSettings
 	marketplaces map[string]marketplace
+	installed    struct{ Plugins map[string]installations }
 }
 
 // Read finds the user's plugins in Claude Code's folder, and those of the project around directory.
 func Read(folder, directory string) (Found, error) {
 	r := reader{folder: folder}
-	var installed struct{ Plugins map[string]json.RawMessage }
 	err := errors.Join(
 		readJSON(filepath.Join(folder, "settings.json"), &r.user),
 		readJSON(filepath.Join(folder, "plugins", "known_marketplaces.json"), &r.marketplaces),
-		readJSON(filepath.Join(folder, "plugins", "installed_plugins.json"), &installed),
+		readJSON(filepath.Join(folder, "plugins", "installed_plugins.json"), &r.installed),
 	)
 	if err != nil {
 		return Found{}, err
@@ -72,7 +83,7 @@ func Read(folder, directory string) (Found, error) {
 	for _, id := range slices.Sorted(maps.Keys(enabled)) {
 		if enabled[id] {
 			r.add(id, state.UserScope, true)
-		} else if installed.Plugins[id] != nil {
+		} else if r.installed.Plugins[id] != nil {
 			r.note("%s is left out: it is disabled in Claude Code", id)
 		}
 	}
@@ -80,7 +91,7 @@ func Read(folder, directory string) (Found, error) {
 	if err := r.addProject(directory, enabled); err != nil {
 		return Found{}, err
 	}
-	r.noteOtherProjects(installed.Plugins)
+	r.noteOtherProjects()
 	return r.Found, nil
 }
 
@@ -91,8 +102,8 @@ func (r *reader) note(format string, args ...any) {
 // readJSON takes a missing or empty file as holding nothing. Its error quotes
 // nothing from the file, since settings can hold keys.
 func readJSON(name string, into any) error {
-	data, err := os.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := state.ReadOptional(name)
+	if err != nil {
 		return err
 	}
 	return settings.Decode(name, data, into)
@@ -135,9 +146,15 @@ func (r *reader) add(id, scope string, enabled bool) {
 		r.note("%s is left out: %v; install it with 'c4o install SOURCE %s'", id, err, name)
 		return
 	}
-	r.Plugins = append(r.Plugins, install.Adoption{
+	adoption := install.Adoption{
 		Name: name, Marketplace: from, Source: source, Clone: known.InstallLocation, Scope: scope, Enabled: enabled, Options: r.options(id),
-	})
+	}
+	for _, held := range r.installed.Plugins[id] {
+		if held.ProjectPath == "" && filepath.IsAbs(held.InstallPath) {
+			adoption.Copy, adoption.Commit = held.InstallPath, held.GitCommitSHA
+		}
+	}
+	r.Plugins = append(r.Plugins, adoption)
 }
 
 // options reads only the user's own settings, as Claude Code does.
@@ -211,11 +228,9 @@ func (r *reader) addProject(directory string, byUser map[string]bool) error {
 	return nil
 }
 
-func (r *reader) noteOtherProjects(installed map[string]json.RawMessage) {
+func (r *reader) noteOtherProjects() {
 	others := map[string]bool{}
-	for _, raw := range installed {
-		var copies []installation
-		_ = json.Unmarshal(raw, &copies) // an older Claude Code kept one object, and had no projects
+	for _, copies := range r.installed.Plugins {
 		for _, installed := range copies {
 			if _, err := os.Stat(installed.ProjectPath); err == nil && !sameFolder(installed.ProjectPath, r.Project) {
 				others[installed.ProjectPath] = true

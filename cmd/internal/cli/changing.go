@@ -11,6 +11,7 @@ import (
 	"c4o/cmd/internal/install"
 	"c4o/cmd/internal/prompt"
 	"c4o/cmd/internal/state"
+	"c4o/cmd/internal/terminal"
 )
 
 // changeFlags are the flags of every verb that changes the installation.
@@ -39,7 +40,7 @@ func (a *app) installer(command *cobra.Command, flags *changeFlags) (*install.In
 	}
 	return &install.Installer{
 		Paths: a.paths, Directory: directory, Scope: flags.scope, DryRun: flags.dryRun,
-		Fetcher: fetch.Fetcher{Interactive: a.Interactive}, User: &dialogue{app: a, ctx: command.Context(), flags: flags},
+		Fetcher: fetch.Fetcher{Interactive: a.Interactive}, User: &dialogue{app: a, ctx: command.Context(), flags: flags, warned: map[string]bool{}},
 	}, nil
 }
 
@@ -62,11 +63,9 @@ func (a *app) change(command *cobra.Command, flags *changeFlags, verb func(*inst
 	if !flags.asJSON {
 		a.Printf("%s", outcomeText(plan))
 	}
-	for _, warning := range plan.Warnings {
-		a.Errorf("warning: %s\n", warning)
-	}
+	installer.User.(*dialogue).warn(plan)
 	for _, failure := range plan.Failures {
-		a.Errorf("c4o: %s: %s\n", failure.ID, failure.Error)
+		a.Errorf("c4o: %s: %s\n", terminal.Line(failure.ID), terminal.Line(failure.Error))
 	}
 	if len(plan.Failures) > 0 {
 		return errReported

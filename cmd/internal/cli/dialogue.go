@@ -20,8 +20,9 @@ import (
 // dialogue is the installer's user: a person at the terminal, or else the flags.
 type dialogue struct {
 	*app
-	ctx   context.Context
-	flags *changeFlags
+	ctx    context.Context
+	flags  *changeFlags
+	warned map[string]bool
 
 	mutex   sync.Mutex
 	showing bool // a line of progress is on the terminal
@@ -61,6 +62,7 @@ func (d *dialogue) Accept(plan *install.Plan) error {
 	if !asks {
 		return nil
 	}
+	d.warn(plan)
 	if !d.Interactive {
 		return errors.New("nothing was changed, because there is no terminal to ask on; pass --yes to accept")
 	}
@@ -69,6 +71,16 @@ func (d *dialogue) Accept(plan *install.Plan) error {
 		return prompt.ErrCancelled
 	}
 	return err
+}
+
+// warn prints those of a plan's warnings that the user has not seen.
+func (d *dialogue) warn(plan *install.Plan) {
+	for _, warning := range plan.Warnings {
+		if !d.warned[warning] {
+			d.Errorf("warning: %s\n", terminal.Line(warning))
+		}
+		d.warned[warning] = true
+	}
 }
 
 func (d *dialogue) Option(plugin string, option spec.Option) (string, error) {

@@ -31,14 +31,11 @@ Claude Code's files are only read, and its credentials not at all: sensitive opt
 			if err != nil {
 				return nil, err
 			}
-			plan := &install.Plan{Plugins: []install.Change{}}
-			if len(found.Plugins) == 0 {
-				found.Notes = append(found.Notes, fmt.Sprintf("there is nothing to import from %s; if Claude Code keeps its files elsewhere, set CLAUDE_CONFIG_DIR", folder))
-			} else if plan, err = installer.Adopt(command.Context(), found.Plugins, found.Project); plan == nil {
-				return nil, err
+			if len(found.Plugins) > 0 {
+				return installer.Adopt(command.Context(), found.Plugins, found.Project, found.Notes)
 			}
-			plan.Warnings = append(plan.Warnings, found.Notes...)
-			return plan, err
+			nothing := fmt.Sprintf("there is nothing to import from %s; if Claude Code keeps its files elsewhere, set CLAUDE_CONFIG_DIR", folder)
+			return &install.Plan{Plugins: []install.Change{}, Warnings: append(found.Notes, nothing)}, nil
 		})
 	}
 	return command

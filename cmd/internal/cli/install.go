@@ -42,6 +42,8 @@ any file of c4o's that is missing.`,
 		switch {
 		case len(args) == 0 && (*all || len(*options) > 0):
 			return usagef("--all and --config need a SOURCE")
+		case len(args) > 0 && strings.TrimSpace(args[0]) == "":
+			return usagef("SOURCE is empty")
 		case len(args) > 0 && *frozen:
 			return usagef("--frozen installs what c4o.lock names, and takes no SOURCE")
 		case len(args) > 1 && *all:

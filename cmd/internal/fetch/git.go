@@ -50,6 +50,11 @@ func (f Fetcher) gitFiles(ctx context.Context, source spec.Source, budget *store
 	if err == nil && lacksFiles {
 		err = r.fetchBlobs(ctx, blobs)
 	}
+	if says(err, "not our ref", "unadvertised object") { // a server that leaves files out, and then will not hand them over
+		if err = r.startOver(ctx); err == nil {
+			_, _, err = r.fetchCommit(ctx, source, false)
+		}
+	}
 	if err == nil {
 		found, err = r.read(ctx, blobs, budget)
 	}
@@ -103,10 +108,10 @@ func (r *repository) fetchCommit(ctx context.Context, source spec.Source, treesO
 	case isCommitID(wanted) && (unknown || says(err, "does not support shallow")):
 		// A short id, or a server that hands out only its branches: search the history.
 		revision, lacksFiles = wanted, false
-		_, _, err = r.connect(ctx, "", append(slices.Clone(fetchArgs), "--", remote, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")...)
+		err = r.fetchWhole(ctx, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 	case says(err, "does not support shallow"):
 		lacksFiles = false
-		_, _, err = r.connect(ctx, "", append(slices.Clone(fetchArgs), "--", remote, wanted)...)
+		err = r.fetchWhole(ctx, wanted)
 	}
 	if err != nil {
 		return "", false, withNextStep(err)

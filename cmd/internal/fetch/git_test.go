@@ -129,13 +129,14 @@ func fetchGit(source spec.Source) (Result, error) {
 
 func TestGitFindsRefsAndCommits(t *testing.T) {
 	home, r := isolate(t), newRepo(t)
-	first := r.commit(files{"f": "1"})
-	second := r.commit(files{"f": "2"})
+	first := r.commit(files{"f": "1", "d/f": "1"})
+	second := r.commit(files{"f": "2", "d/f": "2"})
 	r.git("tag", "-am", "release", "p--v1.0.0")
 	r.git("tag", "other--v2.0.0")
 	r.git("branch", "feature/é")
 	r.git("branch", "a/main") // it ends like the branch that is asked for
-	last := r.commit(files{"f": "3"})
+	last := r.commit(files{"f": "3", "d/f": "3"})
+	r.git("config", "uploadpack.allowFilter", "true")
 	r.git("update-server-info")
 	plain := httptest.NewServer(http.FileServer(http.Dir(r)))
 	defer plain.Close()
@@ -154,7 +155,9 @@ func TestGitFindsRefsAndCommits(t *testing.T) {
 			if err != nil || result.Pinned.SHA != want {
 				t.Fatalf("%+v gave %+v, %v", source, result.Pinned, err)
 			}
-			expectFiles(t, result.Tree, files{"f": content[want]})
+			expectFiles(t, result.Tree, files{"f": content[want], "d/f": content[want]})
+			source.Path = "d"
+			expectFiles(t, must(fetchGit(source)).Tree, files{"f": content[want]})
 		}
 	}
 	if got := must(Fetcher{}.Versions(t.Context(), r.url(), "p")); !maps.Equal(got, map[string]string{"1.0.0": "p--v1.0.0"}) {

@@ -31,16 +31,30 @@ func (f Fetcher) openRepository(ctx context.Context, url string) (*repository, e
 	if err := checkGitURL(url); err != nil {
 		return nil, err
 	}
-	dir, err := temporaryFolder()
-	if err != nil {
-		return nil, err
-	}
-	r := &repository{dir, url, f.Interactive}
-	if _, err := r.local(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+	r := &repository{url: url, interactive: f.Interactive}
+	if err := r.startOver(ctx); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
+}
+
+// startOver empties the repository. A filtered fetch leaves its filter behind even if
+// it fails, and git would then ask a plain file server for each object, without end.
+func (r *repository) startOver(ctx context.Context) (err error) {
+	r.close()
+	if r.dir, err = temporaryFolder(); err == nil {
+		_, err = r.local(ctx, "init", "--quiet", "--bare", "--template=")
+	}
+	return err
+}
+
+// fetchWhole fetches refs with all their history and content.
+func (r *repository) fetchWhole(ctx context.Context, refs ...string) (err error) {
+	if err = r.startOver(ctx); err == nil {
+		_, _, err = r.connect(ctx, "", slices.Concat(fetchArgs, []string{"--", remote}, refs)...)
+	}
+	return err
 }
 
 func (r *repository) close() { _ = os.RemoveAll(r.dir) }
@@ -77,7 +91,7 @@ func (r *repository) command(mayPrompt bool, stdin string, args ...string) proce
 		all = append(all, "-c", setting)
 	}
 	cmd := process.Command{Path: "git", Args: append(all, args...), Stdin: []byte(stdin)}
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesAnotherRepository), "LC_ALL=C")
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesAnotherRepository), "LC_ALL=C", "GIT_NO_LAZY_FETCH=1")
 	if !mayPrompt {
 		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "SSH_ASKPASS=")
 	}

@@ -96,6 +96,9 @@ func (s *scope) put(found *candidate, action Action) error {
 	if action != Keep {
 		s.fresh[found.id()] = found.loaded
 	}
+	if found.warning != "" {
+		s.warn("%s: %s", found.receipt.Name, found.warning)
+	}
 	if found.tree != nil && action != Keep {
 		for _, warning := range found.tree.Warnings {
 			s.warn("%s: %s", found.receipt.Name, warning)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"c4o/cmd/internal/project"
@@ -21,6 +22,8 @@ type Adoption struct {
 	Marketplace string // "" for a lone plugin
 	Source      string // of the marketplace, as "c4o install" takes it
 	Clone       string // a folder that may hold the marketplace already; it is only read
+	Copy        string // a folder that may hold the plugin as it was installed; likewise
+	Commit      string // of that copy
 	Scope       string
 	Enabled     bool
 	Options     map[string]string // sensitive ones are passed over, and asked for
@@ -31,8 +34,9 @@ func (a Adoption) id() string { return a.Name + "@" + cmp.Or(a.Marketplace, a.Na
 // Adopt installs plugins from many sources, for the user and for the project at
 // root, in one plan. One that fails does not stop the rest, and one that c4o has
 // already is left as it is.
-func (in *Installer) Adopt(ctx context.Context, adoptions []Adoption, root string) (*Plan, error) {
+func (in *Installer) Adopt(ctx context.Context, adoptions []Adoption, root string, warnings []string) (*Plan, error) {
 	return in.change(ctx, func(d *draft) error {
+		d.plan.Warnings = slices.Clone(warnings)
 		byScope := map[string][]Adoption{}
 		for _, adoption := range adoptions {
 			if in.Scope == "" || in.Scope == adoption.Scope {
@@ -58,7 +62,7 @@ func (s *scope) adopt(adoptions []Adoption) error {
 	}
 	opening.Wait()
 	var wants []want
-	options := map[string]map[string]string{}
+	wanted := map[string]bool{}
 	for i, adoption := range adoptions {
 		w, err := want{}, failures[i]
 		if err == nil {
@@ -66,11 +70,11 @@ func (s *scope) adopt(adoptions []Adoption) error {
 		}
 		switch held := s.plugins[w.id()]; {
 		case err != nil:
-			s.plan.Failures = append(s.plan.Failures, Failure{ID: adoption.id(), Error: err.Error()})
+			s.leaveOut(adoption.id(), err)
 		case held != nil:
 			s.plan.Plugins = append(s.plan.Plugins, s.describe(Keep, held))
-		case options[w.id()] == nil:
-			wants, options[w.id()] = append(wants, w), adoption.Options
+		case !wanted[w.id()]:
+			wants, wanted[w.id()] = append(wants, w), true
 		}
 	}
 	before := len(s.admitted)
@@ -78,7 +82,9 @@ func (s *scope) adopt(adoptions []Adoption) error {
 		return err
 	}
 	for _, found := range s.admitted[before:] {
-		s.adoptOptions(found, options[found.id()])
+		if found.adopted != nil {
+			s.adoptOptions(found, found.adopted.Options)
+		}
 	}
 	return nil
 }
@@ -123,7 +129,7 @@ func (r *run) readClone(origin state.Origin, folder string, isGit bool) (_ *cata
 }
 
 func (s *scope) wantAdopted(adoption Adoption, opened *catalog) (want, error) {
-	w := want{name: adoption.Name, marketplace: cmp.Or(s.nameOf(opened.record.Origin), adoption.Marketplace, opened.Name), catalog: opened, enabled: &adoption.Enabled}
+	w := want{name: adoption.Name, marketplace: cmp.Or(s.nameOf(opened.record.Origin), adoption.Marketplace, opened.Name), catalog: opened, enabled: &adoption.Enabled, adopted: &adoption}
 	if successor, _ := opened.successor(w.name); successor != "" && opened.index[w.name] == nil {
 		w.name = successor
 	}

@@ -72,8 +72,8 @@ func (d *draft) place(found *candidate) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := os.Stat(filepath.Join(d.store.Root(found.receipt.Hash), "package.json")); err == nil {
-			defer d.progress("Checking the Node dependencies of " + found.receipt.Name)()
+		if fetch.PendingInstaller(d.store.Root(found.receipt.Hash)) != "" {
+			defer d.progress("Installing the Node dependencies of " + found.receipt.Name)()
 		}
 		if err := fetch.NodeDependencies(d.ctx, d.store.Root(found.receipt.Hash)); err != nil {
 			notices = append(notices, fmt.Sprintf("%s: %v", found.receipt.Name, err))
@@ -96,7 +96,9 @@ func (d *draft) after() *state.State {
 	for _, s := range d.opened() {
 		finished = append(finished, s.finish())
 	}
-	return d.before.With(finished...)
+	after := d.before.With(finished...)
+	after.Former = slices.DeleteFunc(slices.Concat(d.before.Former, d.former), func(held state.Copy) bool { return !d.store.Has(held.Hash) })
+	return after
 }
 
 // commit makes the draft the installation. The caller holds the lock. Every file

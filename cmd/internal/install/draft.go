@@ -23,9 +23,10 @@ type draft struct {
 
 	admitted []*candidate
 	packs    []*store.Tree
-	given    []answer    // options from the command line
-	renamed  [][2]string // keys of options and data, old and new
-	erased   []string    // keys whose options and data go
+	former   []state.Copy // of the plugins that it uninstalls
+	given    []answer     // options from the command line
+	renamed  [][2]string  // keys of options and data, old and new
+	erased   []string     // keys whose options and data go
 }
 
 // scope is one scope of a draft.
@@ -49,6 +50,13 @@ func (d *draft) newScope(before *state.Scope) *scope {
 func (d *draft) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(d.plan.Warnings, warning) {
 		d.plan.Warnings = append(d.plan.Warnings, warning)
+	}
+}
+
+// leaveOut records a casualty of a batch, once even if both scopes have it.
+func (d *draft) leaveOut(id string, cause error) {
+	if failure := (Failure{ID: id, Error: cause.Error()}); !slices.Contains(d.plan.Failures, failure) {
+		d.plan.Failures = append(d.plan.Failures, failure)
 	}
 }
 

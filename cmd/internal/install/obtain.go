@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/state"
 	"c4o/cmd/internal/store"
@@ -17,13 +16,14 @@ import (
 // want is a plugin that a verb asks for.
 type want struct {
 	name, marketplace string
-	neededBy          string   // the plugin that depends on it, unless the user named it
-	ranges            []string // its version must be in all of them
-	refresh           bool     // look at its source, and not at a copy
-	pinned            bool     // take what the project's lock says, if it says anything
-	enabled           *bool    // nil leaves it to the plugin
-	replaces          string   // the id that it had before a rename
-	updating          bool     // the user did not name it to install it
+	neededBy          string    // the plugin that depends on it, unless the user named it
+	ranges            []string  // its version must be in all of them
+	refresh           bool      // look at its source, and not at a copy
+	pinned            bool      // take what the project's lock says, if it says anything
+	enabled           *bool     // nil leaves it to the plugin
+	replaces          string    // the id that it had before a rename
+	updating          bool      // the user did not name it to install it
+	adopted           *Adoption // what another program has of it
 
 	catalog *catalog // nil if the lock is enough
 }
@@ -36,6 +36,7 @@ type candidate struct {
 	receipt state.Plugin
 	loaded  *generate.Loaded
 	tree    *store.Tree // nil if it is read in place, or is in the store already
+	warning string
 }
 
 // obtain reads a wanted plugin. It changes nothing in the draft, so many can run at once.
@@ -113,47 +114,6 @@ func (s *scope) readInPlace(found *candidate, from *catalog, entry *spec.Entry) 
 		return nil, unreadableFolder(entry, err)
 	}
 	return found.described(), nil
-}
-
-func (s *scope) obtainRemote(found *candidate, entry *spec.Entry) (*candidate, error) {
-	if held := s.heldCopy(found); held != nil {
-		found.receipt.Source, found.receipt.Commit, found.receipt.Hash = held.Source, held.Commit, held.Hash
-		return s.readCopy(found, entry)
-	}
-	fetched, err := s.fetch(entry.Source)
-	if err != nil {
-		return nil, err
-	}
-	found.tree, found.receipt.Source, found.receipt.Commit = fetched.Tree, fetched.Pinned, fetched.Pinned.SHA
-	return s.readCopy(found, entry)
-}
-
-// heldCopy finds an intact installed copy of a remote entry that makes a fetch needless.
-func (s *scope) heldCopy(found *candidate) *state.Plugin {
-	asked := found.receipt.Source
-	if found.refresh && asked.SHA == "" && asked.SHA256 == "" {
-		return nil
-	}
-	asked.URL, asked.Registry = fetch.PublicURL(asked.URL), fetch.PublicURL(asked.Registry)
-	for _, held := range []*state.Plugin{s.plugins[found.id()], s.user.plugins[found.id()]} {
-		if held == nil {
-			continue
-		}
-		pinned := asked
-		pinned.SHA, pinned.SHA256, pinned.Version = cmp.Or(asked.SHA, held.Source.SHA), cmp.Or(asked.SHA256, held.Source.SHA256), cmp.Or(asked.Version, held.Source.Version)
-		if pinned == held.Source && s.intact(held.Hash) {
-			return held
-		}
-	}
-	return nil
-}
-
-func (r *run) intact(hash string) bool {
-	if !store.ValidHash(hash) {
-		return false
-	}
-	damage, err := r.store.Verify(hash)
-	return err == nil && len(damage) == 0
 }
 
 // readCopy loads a candidate from its tree, or from the store if it has none.

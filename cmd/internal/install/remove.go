@@ -8,6 +8,7 @@ import (
 
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/state"
+	"c4o/spec"
 )
 
 // Uninstall removes plugins, and the dependencies that only they needed. Their
@@ -66,6 +67,9 @@ func (s *scope) remove(plugin *state.Plugin, reason string) *Change {
 	change.Reason, change.Enabled = reason, false
 	s.plan.Plugins = append(s.plan.Plugins, change)
 	s.forget(plugin)
+	if plugin.Source.Kind != spec.SourceRelative && !slices.Contains(s.before.Former, plugin.Copy()) {
+		s.former = append(s.former, plugin.Copy())
+	}
 	return &s.plan.Plugins[len(s.plan.Plugins)-1]
 }
 

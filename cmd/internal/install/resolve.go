@@ -37,7 +37,7 @@ func (s *scope) resolve(wants []want, carryOn bool) ([]*candidate, error) {
 	var failures *multierror.Error
 	for _, id := range slices.Sorted(maps.Keys(r.failed)) {
 		failures = multierror.Append(failures, fmt.Errorf("%s: %w", id, r.failed[id]))
-		s.plan.Failures = append(s.plan.Failures, Failure{ID: id, Error: r.failed[id].Error()})
+		s.leaveOut(id, r.failed[id])
 	}
 	if failures != nil && !carryOn {
 		failures.ErrorFormat = func(all []error) string { return errors.Join(all...).Error() }

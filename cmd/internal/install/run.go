@@ -86,7 +86,7 @@ func (r *run) progress(what string) (done func()) {
 	r.slots <- struct{}{}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.started++; r.queued.Load() > 1 {
+	if r.started++; r.queued.Load() > parallelFetches {
 		what = fmt.Sprintf("[%d/%d] %s", r.started, r.queued.Load(), what)
 	}
 	r.User.Progress(what)

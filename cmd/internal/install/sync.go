@@ -124,7 +124,7 @@ func (s *scope) repair() {
 	})
 	for i, plugin := range plugins {
 		if failures[i] != nil {
-			s.plan.Failures = append(s.plan.Failures, Failure{ID: plugin.ID(), Error: failures[i].Error()})
+			s.leaveOut(plugin.ID(), failures[i])
 			continue
 		}
 		s.admitted = append(s.admitted, &candidate{receipt: *plugin, tree: trees[i]})

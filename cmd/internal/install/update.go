@@ -82,7 +82,7 @@ func (s *scope) refresh(names []string, carryOn bool) (map[string]*catalog, erro
 		case err == nil:
 			catalogs[name] = opened[i]
 		case carryOn:
-			s.plan.Failures = append(s.plan.Failures, Failure{ID: name, Error: err.Error()})
+			s.leaveOut(name, err)
 		default:
 			return nil, err
 		}

@@ -41,8 +41,8 @@ func (f *Files) Locked() bool { return f.lock.text != nil }
 
 // Current tells whether the files are still as Open found them.
 func (f *Files) Current() bool {
-	manifest, manifestErr := readOptional(filepath.Join(f.root, ManifestName))
-	lock, lockErr := readOptional(filepath.Join(f.root, LockName))
+	manifest, manifestErr := state.ReadOptional(filepath.Join(f.root, ManifestName))
+	lock, lockErr := state.ReadOptional(filepath.Join(f.root, LockName))
 	return manifestErr == nil && lockErr == nil && bytes.Equal(manifest, f.manifest.text) && bytes.Equal(lock, f.lock.text)
 }
 

@@ -67,7 +67,7 @@ func SameJSON(a, b []byte) bool {
 // ReadLock reads the c4o.lock at root. A missing file pins nothing.
 func ReadLock(root string) (*Lock, error) {
 	file := filepath.Join(root, LockName)
-	data, err := readOptional(file)
+	data, err := state.ReadOptional(file)
 	lock := &Lock{text: data}
 	if err == nil && data != nil {
 		err = state.Decode(file, data, lock, &lock.Version, LockVersion)

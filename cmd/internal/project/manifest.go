@@ -3,11 +3,8 @@ package project
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +27,7 @@ type Manifest struct {
 // ReadManifest reads the c4o.json at root. A missing file asks for nothing.
 func ReadManifest(root string) (*Manifest, error) {
 	file := filepath.Join(root, ManifestName)
-	data, err := readOptional(file)
+	data, err := state.ReadOptional(file)
 	if err != nil {
 		return nil, err
 	}
@@ -104,19 +101,4 @@ func Suggest(name string, known []string, otherwise string) string {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return "; " + otherwise
-}
-
-// maxFileSize is far above the lock of a thousand plugins.
-const maxFileSize = 64 << 20
-
-// readOptional reads a file that came with a repository, which may be a link to anything.
-func readOptional(file string) ([]byte, error) {
-	info, err := os.Stat(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
-		return nil, fmt.Errorf("%s is not an ordinary file of at most %d MiB; remove it", file, maxFileSize>>20)
-	}
-	return os.ReadFile(file)
 }

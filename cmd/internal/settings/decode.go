@@ -5,18 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"unicode/utf8"
 
+	"c4o/cmd/internal/state"
 	"c4o/spec"
 )
 
 // readFile decodes one of c4o's settings files and returns it as written.
 func readFile(name string, into any) ([]byte, error) {
-	written, err := os.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	written, err := state.ReadOptional(name)
+	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
 	var header struct {

@@ -60,6 +60,21 @@ func Encode(value any) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// maxFileSize is far above the lock of a thousand plugins.
+const maxFileSize = 64 << 20
+
+// ReadOptional reads a file that people edit, which may be a link to anything. A missing one is nil.
+func ReadOptional(file string) ([]byte, error) {
+	info, err := os.Stat(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
+		return nil, fmt.Errorf("%s is not an ordinary file of at most %d MiB; remove it", file, maxFileSize>>20)
+	}
+	return os.ReadFile(file)
+}
+
 // Read returns the installation, which is empty before the first install.
 func Read(p paths.Paths) (*State, error) {
 	data, err := os.ReadFile(p.Installed())

@@ -29,8 +29,15 @@ type State struct {
 	Version  int      `json:"version"`
 	User     *Scope   `json:"user"`
 	Projects []*Scope `json:"projects,omitempty"`
+	Former   []Copy   `json:"former,omitempty"` // of uninstalled plugins, until they are pruned
 
 	stored []byte // the file as it was read
+}
+
+// Copy is what one fetch of a plugin's own source gave.
+type Copy struct {
+	Source spec.Source `json:"source"` // pinned
+	Hash   string      `json:"hash"`
 }
 
 // Scope is what is installed for the user, or accepted for one project (S-3).
@@ -71,6 +78,9 @@ type Plugin struct {
 
 // ID is "entry@marketplace".
 func (p *Plugin) ID() string { return p.EntryName + "@" + p.Marketplace }
+
+// Copy tells where the plugin's stored files came from.
+func (p *Plugin) Copy() Copy { return Copy{p.Source, p.Hash} }
 
 // InPlace tells whether the plugin is read from its source folder.
 func (p *Plugin) InPlace() bool { return p.Hash == "" }
