@@ -28,6 +28,14 @@ var callFields = []string{"action", "ticket", "runId", "token", "checkId", "evid
 func ContractOf(arguments map[string]any) (*contract.Contract, error) {
 	fields := maps.Clone(arguments)
 	maps.DeleteFunc(fields, func(name string, _ any) bool { return slices.Contains(callFields, name) })
+	// Small models often send a list, an object or a switch as text.
+	for name, value := range fields {
+		if text, isText := value.(string); isText && name != "request" && json.Valid([]byte(text)) {
+			fields[name] = json.RawMessage(text)
+		} else if text == "" && isText {
+			delete(fields, name)
+		}
+	}
 	data, err := json.Marshal(fields)
 	if err != nil {
 		return nil, err

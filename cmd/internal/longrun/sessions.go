@@ -64,7 +64,7 @@ const CheckMarker = "LONGRUN_CHECK"
 // DispatchMarker is set, to the run's id, in the environment of a host that the dispatch runner starts.
 const DispatchMarker = "LONGRUN_DISPATCH"
 
-var markers = []string{CheckMarker, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID"}
+var markers = []string{CheckMarker, DispatchMarker, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID"}
 
 // RequireOperator refuses inside an agent's shell or a check. Each verb that changes a run calls it.
 func RequireOperator() error {

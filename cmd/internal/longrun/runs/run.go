@@ -82,7 +82,7 @@ func (r Run) Edit(distrust bool) (*Writer, error) {
 		return nil, err
 	}
 	if lost := w.entriesLost(cached); lost > 0 && w.end.Fault == nil {
-		w.end.Fault = &core.Fault{Message: fmt.Sprintf("its last %d entries are gone", lost)}
+		w.end.Fault = &core.Fault{Message: fmt.Sprintf("it is cut short: %d of its entries are gone", lost)}
 	}
 	if w.State.Fault = w.end.Fault; w.State.Fault != nil {
 		w.State.RunID = r.ID
@@ -104,13 +104,17 @@ func (r Run) Edit(distrust bool) (*Writer, error) {
 
 // entriesLost compares the journal with the snapshot, which is written only after the journal is on disk.
 func (w *Writer) entriesLost(cached *core.State) int64 {
-	switch {
-	case cached == nil:
+	if cached == nil {
 		return 0
-	case w.end.Torn:
-		return cached.Head.Seq - w.State.Head.Seq - 1
 	}
-	return cached.Head.Seq - w.State.Head.Seq
+	lost := cached.Head.Seq - w.State.Head.Seq
+	// Setting a torn entry aside must not bring back the acceptance that it overruled.
+	last := w.State.LastReview()
+	overruled := last != nil && last.Verdict == core.Accept && len(cached.Reviews)+len(cached.Grants) > len(w.State.Reviews)+len(w.State.Grants)
+	if w.end.Torn && !overruled {
+		return lost - 1
+	}
+	return lost
 }
 
 // setAside moves what follows the intact entries to a file of its own.

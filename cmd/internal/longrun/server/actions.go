@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,14 @@ type arguments struct {
 	Action, Ticket, RunID, Token                 string
 	CheckID, EvidenceClass, Mode, Fixture, Patch string
 	Notes, Plan, Reason                          string
-	Offset, Limit                                int
+	Offset, Limit                                count
+}
+
+// count is a whole number, which small models often send as text.
+type count int
+
+func (c *count) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal([]byte(cmp.Or(strings.Trim(string(data), `"`), "0")), (*int)(c))
 }
 
 // call is one use of a tool.
@@ -69,7 +77,7 @@ func (c *call) onRun(ctx context.Context) (answer any, err error) {
 	case "status":
 		return c.status(ctx)
 	case "receipts":
-		return c.controller.Receipts(ctx, longrun.Page{Offset: c.Offset, Limit: min(cmp.Or(c.Limit, 5), 20), CheckID: c.CheckID})
+		return c.controller.Receipts(ctx, longrun.Page{Offset: int(c.Offset), Limit: min(cmp.Or(int(c.Limit), 5), 20), CheckID: c.CheckID})
 	case "next":
 		return c.controller.Next(ctx, c.ticket.Session)
 	case "verify":
@@ -101,7 +109,7 @@ func (c *call) summary(ctx context.Context) (longrun.Summary, error) {
 	return longrun.Summarize(status), nil
 }
 
-// status leaves out the hashes, which are for the operator and cost a small model its attention.
+// status leaves out what only the operator uses, which would cost a small model its attention.
 func (c *call) status(ctx context.Context) (any, error) {
 	status, err := c.controller.Status(ctx)
 	if err != nil {
@@ -120,7 +128,9 @@ func (c *call) status(ctx context.Context) (any, error) {
 		Usage         core.Usage                  `json:"usage"`
 		BudgetLimit   core.BudgetLimit            `json:"budgetLimit"`
 		CombinedUsage *core.Usage                 `json:"combinedUsage,omitempty"`
-	}{summary, status.Checks, status.Criteria, status.StaleEvidence, status.Review, status.Usage, status.BudgetLimit, status.CombinedUsage}, nil
+		Revision      int                         `json:"controlRevision"`
+		Basis         string                      `json:"amendmentBasis"`
+	}{summary, status.Checks, status.Criteria, status.StaleEvidence, status.Review, status.Usage, status.BudgetLimit, status.CombinedUsage, status.ControlRevision, status.AmendmentBasis}, nil
 }
 
 func (c *call) start(ctx context.Context) (any, error) {
