@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"c4o/cmd/internal/longrun/refusal"
@@ -27,6 +28,9 @@ func Parse(data []byte) (*Contract, error) {
 }
 
 func decode(data []byte) (*Contract, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, errors.New("the contract is empty")
+	}
 	if err := json.Unmarshal(data, new(any)); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			return nil, fmt.Errorf("line %d is not valid JSON: %w", lineAt(data, syntax.Offset), err)
@@ -125,11 +129,19 @@ func decodeObject(where string, data []byte, into fields) error {
 		case !ok:
 			return fmt.Errorf("%s has the unknown field %q; its fields are %s", where, key, strings.Join(known, ", "))
 		case string(members[key]) == "null":
-		case json.Unmarshal(members[key], target) != nil:
+		case json.Unmarshal(plainNumber(members[key]), target) != nil:
 			return fmt.Errorf("in %s, %q must be %s, not %.40s", where, key, describe(reflect.TypeOf(target).Elem()), members[key])
 		}
 	}
 	return nil
+}
+
+// plainNumber writes 40.0 and 4e1 as 40, the one form that encoding/json takes for a whole number.
+func plainNumber(value []byte) []byte {
+	if number, err := strconv.ParseFloat(string(value), 64); err == nil {
+		return strconv.AppendFloat(nil, number, 'f', -1, 64)
+	}
+	return value
 }
 
 func describe(wanted reflect.Type) string {

@@ -48,11 +48,9 @@ func Run(ctx context.Context, job Job) (receipt core.Receipt, log []byte) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(job.Launch.TimeoutMs)*time.Millisecond)
 	defer cancel()
 	run := &running{Job: job, receipt: &receipt}
-	began := time.Now()
 	if err := run.execute(ctx); err != nil {
 		fmt.Fprintf(&run.output, "longrun: cannot start %s: %v\n", job.Check.Command[0], err)
 	}
-	receipt.DurationMs = time.Since(began).Milliseconds()
 	run.judge()
 
 	secrets := secretsIn(job.Env)
@@ -79,6 +77,7 @@ func (r *running) execute(ctx context.Context) error {
 	env := append(slices.Clip(r.Env), "PWD="+r.Dir)
 	streamed := r.Check.Report != nil && r.Check.Report.Path == ""
 	reportBefore := r.reportStamp()
+	began := time.Now()
 	child, err := process.Start(process.Command{Path: r.Check.Command[0], Args: r.Check.Command[1:], Dir: r.Dir, Env: env, MergeOutput: !streamed, Family: family})
 	if err != nil {
 		return err
@@ -96,6 +95,7 @@ func (r *running) execute(ctx context.Context) error {
 		_, _ = io.Copy(&r.output, child.Stdout)
 	})
 	r.await(ctx, child)
+	r.receipt.DurationMs = time.Since(began).Milliseconds() // cleaning up is longrun's time, not the check's
 	child.Release()
 	family.Close() // what the check left running dies too, and lets go of the pipes
 

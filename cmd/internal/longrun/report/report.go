@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"c4o/cmd/internal/longrun/contract"
 	"c4o/cmd/internal/longrun/core"
 )
@@ -121,8 +123,10 @@ func (t *tally) readTAP(from io.Reader) error {
 
 func (t *tally) readJUnit(from io.Reader) error {
 	decoder := xml.NewDecoder(from)
-	// Only the element names matter for counting, and they are ASCII.
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	// Only the element names matter for counting. They are ASCII, and Latin-1 takes any other byte.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) {
+		return charmap.ISO8859_1.NewDecoder().Reader(input), nil
+	}
 	found := false
 	for {
 		token, err := decoder.Token()
