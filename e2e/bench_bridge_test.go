@@ -43,14 +43,19 @@ func (p *pipeToBridge) close() {
 
 // ask returns once the bridge has answered. What the bridge asks meanwhile gets an empty answer.
 func (p *pipeToBridge) ask(method, params string) {
-	frame := `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + "}\n"
+	frame := `{"id":1,"method":"` + method + `","params":` + params + "}\n"
 	for {
-		_, _ = io.WriteString(p.in, frame) // a dead bridge shows in the read
+		if frame != "" {
+			_, _ = io.WriteString(p.in, frame) // a dead bridge shows in the read
+		}
 		line, err := p.out.ReadBytes('\n')
-		// The members that matter come first, and a registration is megabytes long.
+		// The members that matter come first, and a registration is long.
 		head := string(line[:min(len(line), 200)])
 		if err != nil || strings.Contains(head, `"error"`) || strings.Contains(head, `"refusal"`) {
 			p.b.Fatalf("%s: %v %s", method, err, line)
+		}
+		if frame = ""; strings.HasPrefix(head, `{"method"`) {
+			continue
 		}
 		if !strings.Contains(head, `"method"`) {
 			return
@@ -59,15 +64,14 @@ func (p *pipeToBridge) ask(method, params string) {
 		if err := json.Unmarshal(line, &asked); err != nil {
 			p.b.Fatal(err)
 		}
-		frame = `{"jsonrpc":"2.0","id":` + string(asked.ID) + `,"result":{}}` + "\n"
+		frame = `{"id":` + string(asked.ID) + `,"result":{}}` + "\n"
 	}
 }
 
 // call sends all that OpenCode 2 sends for one tool call.
-func (p *pipeToBridge) call(tool, action, input string) {
+func (p *pipeToBridge) call(tool, input string) {
 	call := `{"session":"s","id":"c","agent":"build","tool":"` + tool + `","input":` + input
 	p.ask("before", call+`}`)
-	p.ask("permission", `{"session":"s","id":"c","agent":"build","action":"`+action+`","resources":["a.txt"],"effect":"allow"}`)
 	p.ask("after", call+`,"text":"1: content"}`)
 }
 
@@ -87,7 +91,7 @@ func BenchmarkBridgeUnhookedCall(b *testing.B) {
 	withPlugins(b, []*Host{V2}, allSizes, func(b *testing.B, w *World) {
 		bridge := startBridge(b, w)
 		defer bridge.close()
-		read := func() { bridge.call("read", "read", `{"path":"a.txt"}`) }
+		read := func() { bridge.call("read", `{"path":"a.txt"}`) }
 		timed := func(calls int) float64 {
 			start := time.Now()
 			for range calls {
@@ -116,7 +120,7 @@ func BenchmarkBridgeHookedCall(b *testing.B) {
 			script := w.Command(filepath.Join(w.Dir, "plugins/guard/hooks/0.sh"))
 			script.Stdin = strings.NewReader("{}\n")
 			start := time.Now()
-			bridge.call("write", "edit", `{"path":"a.txt","content":"content"}`)
+			bridge.call("write", `{"path":"a.txt","content":"content"}`)
 			between := time.Now()
 			if out, err := script.CombinedOutput(); err != nil {
 				b.Fatalf("%v: %s", err, out)

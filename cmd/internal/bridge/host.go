@@ -2,25 +2,14 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"slices"
-
-	"github.com/sourcegraph/jsonrpc2"
 
 	"c4o/cmd/internal/hostrules"
 	"c4o/translate"
 )
 
 // host is what the bridge may ask of OpenCode, through the shim.
-type host struct{ conn *jsonrpc2.Conn }
-
-func (h host) call(ctx context.Context, operation string, params, result any) error {
-	err := h.conn.Call(ctx, operation, params, result)
-	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
-		return errors.New(refusal.Message)
-	}
-	return err
-}
+type host struct{ *link }
 
 type sessionFacts struct {
 	Parent, Agent, Title string

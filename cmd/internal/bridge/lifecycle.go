@@ -2,8 +2,6 @@ package bridge
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -69,6 +67,8 @@ func (b *bridge) adoptEnvironment() error {
 
 // follow applies each change to the installation until the host goes.
 func (b *bridge) follow(ctx context.Context, first *generate.Active) {
+	// From here on there is little garbage and a long life, so memory counts for more than time.
+	debug.SetGCPercent(50)
 	debug.FreeOSMemory()
 	err := watch.Run(ctx, b.Paths, b.Directory, first, func(active *generate.Active, err error) {
 		b.lifecycle.Lock()
@@ -109,15 +109,7 @@ func (b *bridge) apply(ctx context.Context, active *generate.Active) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := json.Marshal(registration)
-	if err != nil {
-		return err
-	}
-	if digest := sha256.Sum256(encoded); digest != b.registered {
-		b.registered = digest
-		return b.host.call(ctx, "register", json.RawMessage(encoded), nil)
-	}
-	return nil
+	return b.host.call(ctx, "register", registration, nil)
 }
 
 func (b *bridge) learnVersion(version string) {

@@ -1,7 +1,7 @@
 package bridge
 
 import (
-	"encoding/json"
+	"github.com/segmentio/encoding/json"
 
 	"c4o/cmd/internal/paths"
 	"c4o/translate"
@@ -66,7 +66,7 @@ type callEvent struct {
 
 type callReply struct {
 	Refusal string   `json:"refusal,omitempty"`
-	Input   object   `json:"input,omitzero"`
+	Input   object   `json:"input"`             // null if unchanged
 	Approve []string `json:"approve,omitempty"` // OpenCode 1: the permissions that need no prompt
 }
 

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,7 +16,18 @@ import (
 )
 
 // registration is everything that the shim hands to the host, in the host's own shapes.
+// The agents go ahead one by one, since their prompts come to megabytes.
 func (b *bridge) registration(plugins *catalogue) (object, error) {
+	entry := agentV2
+	if b.Host == translate.V1 {
+		servers := slices.AppendSeq(slices.Clone(b.Servers), maps.Keys(plugins.servers))
+		entry = func(agent hostAgent) object { return agentV1(agent, servers) }
+	}
+	for agent := range b.hostAgents(plugins) {
+		if err := b.host.send(outgoing{Method: "agent", Params: entry(agent)}); err != nil {
+			return nil, err
+		}
+	}
 	registration := object{"skillTool": skillToolSchema(b.Host)}
 	for _, p := range plugins.plugins {
 		if registration["defaultAgent"] == nil && p.MainAgent != "" {
@@ -77,29 +89,34 @@ type hostAgent struct {
 	fields object // those that both hosts spell alike
 }
 
-func (b *bridge) hostAgents(plugins *catalogue) (agents []hostAgent) {
-	for _, p := range plugins.plugins {
-		for i := range p.Agents {
-			agent := &p.Agents[i]
-			prompt, err := render.AgentPrompt(p.Plugin, agent, p.scope)
-			if err != nil {
-				b.announce(fmt.Sprintf("Agent %s is left out: %v", agent.Name, err))
-				continue
+func (b *bridge) hostAgents(plugins *catalogue) iter.Seq[hostAgent] {
+	return func(yield func(hostAgent) bool) {
+		for _, p := range plugins.plugins {
+			for i := range p.Agents {
+				if agent, readable := b.hostAgent(p, &p.Agents[i]); readable && !yield(agent) {
+					return
+				}
 			}
-			mode := "subagent"
-			if agent.Name == p.MainAgent {
-				mode = "all"
+		}
+		for i := range handlerAgents {
+			if plugins.asksModel && !yield(hostAgent{&handlerAgents[i], handlerInstructions, object{"mode": "subagent", "hidden": true}}) {
+				return
 			}
-			fields := present(object{"mode": mode, "description": agent.Description, "color": agent.Color, "steps": agent.MaxTurns})
-			agents = append(agents, hostAgent{agent, prompt, fields})
 		}
 	}
-	for i := range handlerAgents {
-		if plugins.asksModel {
-			agents = append(agents, hostAgent{&handlerAgents[i], handlerInstructions, object{"mode": "subagent", "hidden": true}})
-		}
+}
+
+func (b *bridge) hostAgent(p *plugin, agent *translate.Agent) (_ hostAgent, readable bool) {
+	prompt, err := render.AgentPrompt(p.Plugin, agent, p.scope)
+	if err != nil {
+		b.announce(fmt.Sprintf("Agent %s is left out: %v", agent.Name, err))
+		return hostAgent{}, false
 	}
-	return agents
+	mode := "subagent"
+	if agent.Name == p.MainAgent {
+		mode = "all"
+	}
+	return hostAgent{agent, prompt, present(object{"mode": mode, "description": agent.Description, "color": agent.Color, "steps": agent.MaxTurns})}, true
 }
 
 // hostServer gives the fields of an MCP server that both hosts spell alike.

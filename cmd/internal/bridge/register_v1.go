@@ -25,7 +25,7 @@ var builtInLanguageServers = []string{
 }
 
 func (b *bridge) registerV1(plugins *catalogue, registration object) error {
-	commands, agents, servers, idle := object{}, object{}, object{}, object{}
+	commands, servers, idle := object{}, object{}, object{}
 	typed, stubs := []string{}, []string{}
 	for skill := range plugins.skills() {
 		typed = append(typed, skill.Name)
@@ -42,16 +42,10 @@ func (b *bridge) registerV1(plugins *catalogue, registration object) error {
 	for name, server := range plugins.servers {
 		servers[name] = b.serverV1(*server)
 	}
-	serverNames := slices.AppendSeq(slices.Clone(b.Servers), maps.Keys(servers))
-	for _, agent := range b.hostAgents(plugins) {
-		maps.Copy(agent.fields, present(object{"prompt": agent.prompt, "model": agent.Model}))
-		agent.fields["permission"] = denialsV1(agent.Agent, serverNames)
-		agents[agent.Name] = agent.fields
-	}
 	for _, name := range builtInLanguageServers {
 		idle[name] = object{"disabled": true}
 	}
-	registration["config"] = object{"command": commands, "agent": agents, "mcp": servers, "lsp": b.languageServersV1(plugins)}
+	registration["config"] = object{"command": commands, "mcp": servers, "lsp": b.languageServersV1(plugins)}
 	registration["typed"], registration["idleLanguageServers"] = typed, idle
 	if len(stubs) == 0 {
 		return nil
@@ -59,6 +53,12 @@ func (b *bridge) registerV1(plugins *catalogue, registration object) error {
 	folder, err := writeStubs(b.Paths.SkillStubs(), stubs)
 	registration["skillPath"] = folder
 	return err
+}
+
+func agentV1(agent hostAgent, servers []string) object {
+	maps.Copy(agent.fields, present(object{"prompt": agent.prompt, "model": agent.Model}))
+	agent.fields["permission"] = denialsV1(agent.Agent, servers)
+	return object{"id": agent.Name, "fields": agent.fields}
 }
 
 // denialsV1 holds denials only: an agent's allow would override the user's deny (S-1).

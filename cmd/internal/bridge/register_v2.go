@@ -11,7 +11,7 @@ import (
 const lateBody = "Load this skill with the skill tool to read it."
 
 func (b *bridge) registerV2(plugins *catalogue, registration object) {
-	commands, skills, agents, servers := []object{}, []object{}, []object{}, object{}
+	commands, skills, servers := []object{}, []object{}, object{}
 	for skill := range plugins.skills() {
 		for _, name := range skill.commandNames(plugins) {
 			commands = append(commands, object{"name": name, "description": skill.menuText()})
@@ -20,17 +20,18 @@ func (b *bridge) registerV2(plugins *catalogue, registration object) {
 		entry["autoinvoke"] = skill.ModelInvocable
 		skills = append(skills, entry)
 	}
-	for _, agent := range b.hostAgents(plugins) {
-		agent.fields["system"] = agent.prompt
-		if provider, model, mapped := strings.Cut(agent.Model, "/"); mapped {
-			agent.fields["model"] = object{"providerID": provider, "id": model}
-		}
-		agents = append(agents, object{"id": agent.Name, "fields": agent.fields, "denied": append([]string{}, agent.DeniedActions(translate.V2)...)})
-	}
 	for name, server := range plugins.servers {
 		servers[name] = b.serverV2(*server)
 	}
-	registration["commands"], registration["skills"], registration["agents"], registration["servers"] = commands, skills, agents, servers
+	registration["commands"], registration["skills"], registration["servers"] = commands, skills, servers
+}
+
+func agentV2(agent hostAgent) object {
+	agent.fields["system"] = agent.prompt
+	if provider, model, mapped := strings.Cut(agent.Model, "/"); mapped {
+		agent.fields["model"] = object{"providerID": provider, "id": model}
+	}
+	return object{"id": agent.Name, "fields": agent.fields, "denied": agent.DeniedActions(translate.V2)}
 }
 
 func (b *bridge) serverV2(server mcp.Server) object {

@@ -4,15 +4,13 @@ package bridge
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
 
-	"github.com/sourcegraph/jsonrpc2"
+	"github.com/segmentio/encoding/json"
 
 	"c4o/cmd/internal/live"
 	"c4o/cmd/internal/lsp"
@@ -36,7 +34,6 @@ type bridge struct {
 
 	lifecycle    sync.Mutex // held to start, reload and shut down
 	ready        atomic.Bool
-	registered   [sha256.Size]byte
 	loadRecord   *live.Handle
 	versionKnown sync.Once
 
@@ -51,50 +48,23 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) {
 	b := &bridge{strays: process.NewFamily(), sessions: map[string]*session{}, longName: map[string]string{}}
 	working, cancel := context.WithCancel(ctx)
 	defer cancel()
-	conn := jsonrpc2.NewConn(working, jsonrpc2.NewPlainObjectStream(pipes{in, out}), b, jsonrpc2.SetLogger(silence{}))
+	b.host = host{newLink(in, out, b)}
+	go b.host.read(working)
 	select {
-	case <-conn.DisconnectNotify():
+	case <-b.host.closed:
 	case <-ctx.Done():
 	}
 	b.shutdown(context.WithoutCancel(ctx))
 }
 
-type pipes struct {
-	io.Reader
-	io.Writer
+func (b *bridge) hear(ctx context.Context, params []byte) {
+	var event happening
+	if json.Unmarshal(params, &event) == nil && b.ready.Load() {
+		b.observe(ctx, event)
+	}
 }
 
-func (pipes) Close() error { return nil }
-
-type silence struct{}
-
-func (silence) Printf(string, ...any) {}
-
-// Handle implements jsonrpc2.Handler. It runs on the reading goroutine, so it must not wait.
-func (b *bridge) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	var params json.RawMessage
-	if request.Params != nil {
-		params = *request.Params
-	}
-	if request.Notif {
-		var event happening
-		if json.Unmarshal(params, &event) == nil && b.ready.Load() {
-			b.observe(ctx, event)
-		}
-		return
-	}
-	go func() {
-		result, err := b.answer(ctx, conn, request.Method, params)
-		// A reply fails only when the host is gone.
-		if err != nil {
-			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: err.Error()})
-		} else {
-			_ = conn.Reply(ctx, request.ID, result)
-		}
-	}()
-}
-
-func (b *bridge) answer(ctx context.Context, conn *jsonrpc2.Conn, method string, params json.RawMessage) (result any, err error) {
+func (b *bridge) answer(ctx context.Context, method string, params []byte) (result any, err error) {
 	// To the shim an error is no answer, so what is guarded is refused and other sessions go on.
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -108,7 +78,6 @@ func (b *bridge) answer(ctx context.Context, conn *jsonrpc2.Conn, method string,
 		if err := json.Unmarshal(params, &b.hello); err != nil {
 			return nil, err
 		}
-		b.host = host{conn}
 		return nil, b.start(ctx)
 	case !b.ready.Load():
 		return nil, errors.New("it is not running")
@@ -144,7 +113,7 @@ func (b *bridge) answer(ctx context.Context, conn *jsonrpc2.Conn, method string,
 // sessionEvent is an event that names its session.
 type sessionEvent interface{ sessionID() string }
 
-func inSession[Event sessionEvent, Reply any](ctx context.Context, b *bridge, params json.RawMessage, handle func(context.Context, *session, Event) Reply) (any, error) {
+func inSession[Event sessionEvent, Reply any](ctx context.Context, b *bridge, params []byte, handle func(context.Context, *session, Event) Reply) (any, error) {
 	var event Event
 	if err := json.Unmarshal(params, &event); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// One run of "c4o bridge", and JSON-RPC over its pipes.
+// One run of "c4o bridge", and calls both ways over its pipes: a frame of JSON per line.
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import { createInterface } from "node:readline"
@@ -12,7 +12,7 @@ interface Frame {
   method?: string
   params?: unknown
   result?: unknown
-  error?: { code: number; message: string }
+  error?: { message: string }
 }
 
 export class Child {
@@ -21,6 +21,7 @@ export class Child {
   private readonly process: ChildProcessWithoutNullStreams
   private readonly waiting = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>()
   private readonly watchdog = setInterval(() => this.checkPulse(), PING_EVERY_MS).unref()
+  private readonly agents: unknown[] = []
   private lastID = 0
   private silentFor = 0
   private complaint = ""
@@ -47,7 +48,7 @@ export class Child {
   }
 
   send(frame: Frame): void {
-    if (!this.death) this.process.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...frame }) + "\n")
+    if (!this.death) this.process.stdin.write(JSON.stringify(frame) + "\n")
   }
 
   /** The bridge ends, with its children, when its input does. */
@@ -65,11 +66,12 @@ export class Child {
       return this.kill("it wrote something other than JSON")
     }
     const { id, method, error } = frame
-    if (id === undefined) return
+    // The agents come ahead of the rest of a registration, one by one.
+    if (id === undefined) return void this.agents.push(frame.params)
     if (method) {
-      this.serve(method, frame.params).then(
+      this.serve(method, method === "register" ? { ...(frame.params as object), agents: this.agents.splice(0) } : frame.params).then(
         (result) => this.send({ id, result: result ?? null }),
-        (failure) => this.send({ id, error: { code: 1, message: messageOf(failure) } }),
+        (failure) => this.send({ id, error: { message: messageOf(failure) } }),
       )
       return
     }

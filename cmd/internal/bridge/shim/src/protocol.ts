@@ -48,7 +48,7 @@ export interface Requests {
     { session: string; agent?: string; tools?: string[]; servers?: string[] },
     { end?: boolean; system?: string[]; context?: string[]; hide?: string[]; rename?: Record<string, string> },
   ]
-  before: [Call, { refusal?: string; input?: Json; approve?: string[] }]
+  before: [Call, { refusal?: string; input: Json | null; approve?: string[] }]
   permission: [
     { session: string; id: string; agent?: string; action: string; resources: readonly string[]; effect: Effect },
     { effect?: Effect; message?: string },
@@ -87,6 +87,13 @@ export interface Question extends Omit<Call, "tool" | "input"> {
   resources: string[]
   reason: string
   details?: Json
+}
+
+export interface Agent {
+  id: string
+  fields: Json
+  /** On OpenCode 2: the actions to deny. */
+  denied?: string[] | null
 }
 
 /** What the bridge may ask of a host. */

@@ -1,11 +1,12 @@
 // What the bridge may ask of OpenCode 1.
 
 import type { Config as V1Config, PluginInput as V1 } from "@opencode-ai/plugin"
-import { type Json, type Operations, type Said, splitModel } from "./protocol.ts"
+import { type Agent, type Json, type Operations, type Said, splitModel } from "./protocol.ts"
 
 export interface V1Registration {
   /** Merged under the user's own values, key by key. */
-  config: Record<"command" | "agent" | "mcp" | "lsp", Record<string, Json>>
+  config: Record<"command" | "mcp" | "lsp", Record<string, Json>>
+  agents: Agent[]
   /** Switches off the built-in language servers, for a user who has configured none. */
   idleLanguageServers: Record<string, Json>
   /** The commands and skills that the bridge expands. */
@@ -28,7 +29,7 @@ export class V1Host implements Operations<V1Registration> {
   finish = async (_session: string, answer: string): Promise<string> => answer
   /** The commands to expand: ours, less those that the user defines too. */
   typed = new Set<string>()
-  private applied?: string
+  private applied?: V1Registration | null
 
   constructor(
     private readonly client: V1["client"],
@@ -37,20 +38,22 @@ export class V1Host implements Operations<V1Registration> {
 
   async register(registration: V1Registration): Promise<void> {
     this.registration = registration
+    if (this.applied === undefined || JSON.stringify(this.applied) === JSON.stringify(registration)) return
     // Not awaited: the host answers no request while it is starting.
-    if (this.applied !== undefined && this.applied !== JSON.stringify(registration)) void this.notify({ session: "", text: RESTART })
+    void this.notify({ session: "", text: RESTART })
   }
 
   // Nested values belong to a cache that all projects share, so each is replaced and never changed.
   configure(config: V1Config): void {
     const target = config as Record<string, Json | undefined>
     const ours = this.registration
-    this.applied = JSON.stringify(ours ?? null)
+    // The host may change what it is given.
+    this.applied = structuredClone(ours ?? null)
     if (ours) {
       this.typed = new Set(ours.typed.filter((name) => !config.command?.[name]))
       const { lsp, ...sections } = ours.config
       for (const [key, entries] of Object.entries(sections)) target[key] = { ...entries, ...target[key] }
-      for (const [name, agent] of Object.entries(sections.agent)) target.agent![name] = { ...agent, ...(target.agent![name] as Json) }
+      target.agent = { ...target.agent, ...Object.fromEntries(ours.agents.map(({ id, fields }) => [id, { ...fields, ...config.agent?.[id] }])) }
       if (Object.keys(lsp).length > 0 && config.lsp !== false) {
         target.lsp = { ...(config.lsp ? {} : ours.idleLanguageServers), ...lsp, ...target.lsp }
       }

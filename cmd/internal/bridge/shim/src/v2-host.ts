@@ -1,14 +1,14 @@
 // What the bridge may ask of OpenCode 2.
 
 import type { Plugin as V2Plugin } from "@opencode/plugin"
-import { type Json, type Operations, type Said, splitModel } from "./protocol.ts"
+import { type Agent, type Json, type Operations, type Said, splitModel } from "./protocol.ts"
 
 export type V2 = V2Plugin.Context
 
 export interface V2Registration {
   commands: { name: string; description: string }[]
   skills: Json[]
-  agents: { id: string; fields: Json; denied: string[] }[]
+  agents: Agent[]
   servers: Record<string, Json>
   skillTool: Json
   defaultAgent?: string
@@ -50,7 +50,7 @@ export class V2Host implements Operations<V2Registration> {
       each(this.registration?.agents, ({ id, fields, denied }) =>
         agents.update(id, (agent) => {
           Object.assign(agent, fields)
-          agent.permissions.push(...denied.map((action) => ({ action, resource: "*", effect: "deny" as const })))
+          agent.permissions.push(...(denied ?? []).map((action) => ({ action, resource: "*", effect: "deny" as const })))
         }),
       )
       if (this.registration?.defaultAgent) agents.default(this.registration.defaultAgent)

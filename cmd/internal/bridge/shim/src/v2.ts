@@ -127,6 +127,8 @@ class V2Binding {
       const { sessionID: session, agent, action, resources, effect } = e
       const reason = e.metadata?.[REASON]
       if (typeof reason === "string") return void Object.assign(e, { effect: "ask", message: reason })
+      // What the rules allow has been judged as a call already, but for a script's fetch.
+      if (effect === "allow" && action !== "webfetch") return
       const reply = await this.bridge.ask("permission", { session, id: e.source?.id ?? "", agent, action, resources, effect })
       const refusal = reply ? undefined : this.bridge.unjudgedCall({ tool: action, agent }).refusal
       Object.assign(e, refusal ? { effect: "deny", message: refusal } : reply)
