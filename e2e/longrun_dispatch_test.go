@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "c4o/e2e/harness"
 )
@@ -49,6 +50,8 @@ func turnsOf(t *testing.T, result Object, n int) []any {
 func TestLongrunDispatchGetsPastACompactionAndAnIdleTurn(t *testing.T) {
 	OnBothAlone(t, func(t *testing.T, w *World) {
 		base, asked := listingModels(t, w, "local-7b")
+		// The host prints this with its config, which is then more than a pipe holds.
+		w.Write(Files{"opencode.jsonc": JSON(Object{"agent": Object{"wordy": Object{"prompt": strings.Repeat("word ", 200_000)}}})})
 		person := withLongrun(t, w)
 		person.start(slugContract(nil))
 		w.Setenv("LONGRUN_REQUIRED_PROVIDER_MODEL", "fake/"+DefaultModel)
@@ -102,10 +105,15 @@ func TestLongrunDispatchStopsTheHostAtAPause(t *testing.T) {
 		if err := runner.Start(); err != nil {
 			t.Fatal(err)
 		}
-		Eventually(t, "the first request", func() bool { return len(w.Model.Requests()) > 0 })
-		Eventually(t, "the shell call", func() bool { return w.Exists("started") })
+		exited := make(chan error, 1)
+		go func() { exited <- runner.Wait() }()
+		// Three starts of the host come first, so only the runner's own limit bounds this wait.
+		for !w.Exists("started") && len(exited) == 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
 		person.do("pause", "--reason", "enough for today")
-		_ = runner.Wait()
+		<-exited
+		created(t, w, "started")
 		equal(t, "the exit code", runner.ProcessState.ExitCode(), 1)
 		Contains(t, output.String(), "RUN_PAUSED", "enough for today")
 		awaitNoProcess(t, w, "")

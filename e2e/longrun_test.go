@@ -53,9 +53,14 @@ func TestLongrunWholeRun(t *testing.T) {
 		created(t, w, "free.txt")
 
 		// A second run, which nobody sits beside.
-		person.start(oneCheck("test -s README.md", w.Dir))
-		w.Model.When(dispatched, act("next"), resume(), Write("README.md", "# slug"), verify("*"))
-		Contains(t, person.do("dispatch"), "AWAITING_REVIEW", "c4o longrun review")
+		// Its model stops early, and the Stop hook keeps it in the one turn.
+		second := oneCheck("test -s README.md", w.Dir)
+		second["autoContinue"] = true
+		person.start(second)
+		w.Model.When(dispatched, act("next"), resume(), Say("All done."), Write("README.md", "# slug"), verify("*"))
+		result := person.ask("dispatch")
+		hasFields(t, result, Object{"ok": true, "code": "AWAITING_REVIEW"})
+		turnsOf(t, result, 1)
 		person.sees(Object{"declaredChecksReady": true, "blockers": []string{"completion_review_required"}})
 	})
 }

@@ -24,6 +24,10 @@ func newLongrunAudit(l *longrunApp) *cobra.Command {
 		Short: "Check a bundle, or this project's run, against the checkout",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			// An unset variable in CI must not switch the comparison off.
+			if command.Flags().Changed("contract-hash") && options.ContractHash == "" {
+				return usagef("--contract-hash is empty; give the contractHash of `c4o longrun status --json`")
+			}
 			workspace, err := l.workspace()
 			if err != nil {
 				return err

@@ -84,6 +84,17 @@ func TestTampering(t *testing.T) {
 	rewritten("a backdated entry", func(j journal) { shift(j.all("reviewed")[0], -time.Hour) }, audit.Backdated)
 	rewritten("a check longer than its dates", func(j journal) { j.attempt(3)[1:].set("durationMs", 1_000_000) }, audit.Backdated)
 	rewritten("a date in the future", func(j journal) { shift(j[len(j)-1], time.Hour) }, audit.Backdated)
+	hourBack := func(admittedMs int) func(journal) {
+		return func(j journal) {
+			step := j.all("paused")[0]
+			step.Type, step.Data = "clock_stepped", object{"backMs": admittedMs}
+			for _, e := range j[step.Seq-1:] {
+				shift(e, -time.Hour)
+			}
+		}
+	}
+	rewritten("a clock that was set back", hourBack(3_600_000))
+	rewritten("backdating behind a small clock step", hourBack(1), audit.Backdated)
 	rewritten("a receipt moved to newer source", func(j journal) {
 		j.attempt(2)[1:].set("fingerprint", j.attempt(3)[0].Data["fingerprint"])
 		j.attempt(2)[1:].set("fingerprintAfter", j.attempt(3)[0].Data["fingerprint"])

@@ -133,13 +133,16 @@ func (r *runner) step(ctx context.Context) (end *refusal.Refusal, err error) {
 // needsVerdict is nil while the model has work, which includes answering a rejection.
 func needsVerdict(state *core.State, status *core.Assessment) *refusal.Refusal {
 	review := state.LastReview()
+	rejected := review != nil && review.Verdict == core.Reject && review.Fingerprint == status.Fingerprint
 	switch {
 	case !status.Ready || state.Fault != nil:
 		return nil
 	case state.Accepted(status.Fingerprint):
 		return refusal.New(Accepted, "the work is accepted").Do("Run `c4o longrun complete`.")
-	case review != nil && review.Verdict == core.Reject && review.Basis == status.ReviewBasis:
+	case rejected && review.Basis == status.ReviewBasis:
 		return nil
+	case rejected:
+		return refusal.New(AwaitingReview, "there is new evidence, but the source is the one that was rejected").Do("Run `c4o longrun review`.")
 	}
 	return refusal.New(AwaitingReview, "every declared check passes on the current source").Do("Run `c4o longrun review`.")
 }

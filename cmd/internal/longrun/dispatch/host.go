@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,23 +51,23 @@ func findHost(ctx context.Context, settings Settings, project string, environ []
 	return h, nil
 }
 
-func (h *host) command(args ...string) process.Command {
-	return process.Command{Path: h.binary, Args: args, Dir: h.project, Env: h.environ}
-}
-
+// query takes the answer through a file: both hosts exit before a pipe has taken all of a long one.
 func (h *host) query(ctx context.Context, args ...string) ([]byte, error) {
+	answer, err := os.CreateTemp("", "c4o-dispatch-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(answer.Name())
+	defer answer.Close()
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	command := h.command(args...)
-	command.MaxOutput = 64 << 20 // OpenCode 1's config holds every plugin agent's prompt
-	result, err := process.Run(ctx, command)
-	if err == nil && result.ExitCode != 0 {
-		err = fmt.Errorf("exit code %d: %s", result.ExitCode, lastLine(result.Stderr))
+	var complaint bytes.Buffer
+	command := exec.CommandContext(ctx, h.binary, args...)
+	command.Dir, command.Env, command.Stdout, command.Stderr, command.WaitDelay = h.project, h.environ, answer, &complaint, time.Second
+	if err := command.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, h.failure(args, fmt.Errorf("%w %s", cmp.Or(ctx.Err(), err), lastLine(complaint.Bytes())))
 	}
-	if err != nil {
-		return nil, h.failure(args, err)
-	}
-	return result.Stdout, nil
+	return os.ReadFile(answer.Name())
 }
 
 func (h *host) failure(args []string, err error) error {
@@ -91,6 +93,7 @@ func (h *host) selected(ctx context.Context, model string) (selection, error) {
 type turnEnd struct {
 	session  string
 	timedOut bool
+	stopped  bool
 	failure  string // the host's own error, if any
 	said     string // the model's last words
 }
@@ -107,15 +110,18 @@ func (h *host) turn(ctx context.Context, title, session, model, prompt string) (
 	if model != "" {
 		args = append(args, "--model="+model)
 	}
-	command := h.command(append(args, prompt)...)
-	command.KeepTail = true
-	result, err := process.Run(ctx, command)
+	// OpenCode 1 leaves its shell commands running when it is stopped. Only a family finds them.
+	family := process.NewFamily()
+	defer family.Close()
+	result, err := process.Run(ctx, process.Command{
+		Path: h.binary, Args: append(args, prompt), Dir: h.project, Env: h.environ, KeepTail: true, Family: family,
+	})
 	if err != nil && ctx.Err() == nil {
 		return turnEnd{}, h.failure(args, err)
 	}
 	end := readEvents(result.Stdout)
 	end.session = cmp.Or(session, end.session)
-	end.timedOut = errors.Is(err, context.DeadlineExceeded)
+	end.timedOut, end.stopped = errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled)
 	if err == nil && result.ExitCode != 0 {
 		end.failure = cmp.Or(end.failure, lastLine(result.Stderr), fmt.Sprintf("exit code %d", result.ExitCode))
 	}

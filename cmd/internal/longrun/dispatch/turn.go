@@ -29,6 +29,7 @@ type Turn struct {
 	SourceChanged bool   `json:"sourceChanged"`
 	Compacted     bool   `json:"compacted,omitempty"` // it ended before the model had recovered
 	TimedOut      bool   `json:"timedOut,omitempty"`
+	Stopped       bool   `json:"stopped,omitempty"` // by the runner, because the run could not go on
 	Failure       string `json:"failure,omitempty"`
 
 	said string
@@ -40,8 +41,10 @@ func (t Turn) explain() string {
 		return fmt.Sprintf("OpenCode reported %.300q", t.Failure)
 	case t.TimedOut:
 		return "it was stopped at --turn-timeout"
+	case t.Stopped:
+		return "it was stopped with the run"
 	case t.Compacted:
-		return "it ended in a compaction"
+		return "it ended before the model had recovered from a compaction"
 	case t.said != "":
 		return fmt.Sprintf("the model said %.300q", t.said)
 	}
@@ -64,7 +67,7 @@ func (r *runner) takeTurn(ctx context.Context, model string, before *core.Assess
 	if err != nil {
 		return err
 	}
-	r.turns = append(r.turns, Turn{Session: end.session, TimedOut: end.timedOut, Failure: end.failure, said: end.said})
+	r.turns = append(r.turns, Turn{Session: end.session, TimedOut: end.timedOut, Stopped: end.stopped, Failure: end.failure, said: end.said})
 	turn := &r.turns[len(r.turns)-1]
 	// A session that made the host fail, as when it outgrew the context, would do so again.
 	if r.Session = end.session; r.Fresh || end.failure != "" {
@@ -91,7 +94,7 @@ func (r *runner) takeTurn(ctx context.Context, model string, before *core.Assess
 	return nil
 }
 
-// send runs the host until it exits, its time is up, or a person stops the run.
+// send runs the host until it exits, its time is up, or the run stops.
 func (r *runner) send(ctx context.Context, model string) (turnEnd, error) {
 	text := fmt.Sprintf(prompt, r.run.Run.ID)
 	if r.idleInARow > 0 {
@@ -108,11 +111,11 @@ func (r *runner) send(ctx context.Context, model string) (turnEnd, error) {
 	return r.host.turn(ctx, "longrun "+r.run.Run.ID, r.Session, model, text)
 }
 
-// stopped is true where the guard would not hold the session: a cancel releases
-// it, and an operator's pause must also stop one that has not attached yet.
+// stopped is true once only a person can move the run. The guard is not enough
+// here: it holds neither a session that has not attached nor one whose run is over.
 func (r *runner) stopped() bool {
 	state, err := r.run.Glance()
-	return err == nil && (state.Lifecycle() == core.Cancelled || (state.Pause != nil && state.Pause.Cause == core.ByOperator))
+	return err == nil && (state.Open() != nil || (state.Pause != nil && state.Pause.Cause != core.ByModel))
 }
 
 // awaitChecks waits for a worker, which outlives the host and is bounded by its check's timeout.
