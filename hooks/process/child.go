@@ -92,7 +92,7 @@ func (c *Child) Stop() {
 		c.group.kill()
 	})
 	if c.mark != "" {
-		killMarked(c.mark)
+		killMarked(c.mark, c.family.before())
 	}
 }
 

@@ -19,6 +19,7 @@ var familyCount, openFamilies atomic.Int64
 // Family keeps the background children of finished commands alive until Close.
 type Family struct {
 	mark     string
+	before   func() census // taken before the first command starts
 	runs     atomic.Int64
 	mutex    sync.Mutex
 	closed   chan struct{}
@@ -28,10 +29,13 @@ type Family struct {
 // NewFamily returns an empty family.
 func NewFamily() *Family {
 	openFamilies.Add(1)
-	return &Family{mark: markName() + "=" + strconv.FormatInt(familyCount.Add(1), 10) + ".", closed: make(chan struct{})}
+	return &Family{mark: markName() + "=" + strconv.FormatInt(familyCount.Add(1), 10) + ".", before: sync.OnceValue(takeCensus), closed: make(chan struct{})}
 }
 
-func (f *Family) newMark() string { return f.mark + strconv.FormatInt(f.runs.Add(1), 10) + "." }
+func (f *Family) newMark() string {
+	f.before()
+	return f.mark + strconv.FormatInt(f.runs.Add(1), 10) + "."
+}
 
 func (f *Family) isClosed() bool {
 	select {
@@ -73,7 +77,7 @@ func (f *Family) Close() {
 	f.mutex.Unlock()
 	f.watchers.Wait()
 	if f.runs.Load() > 0 {
-		killMarked(f.mark)
+		killMarked(f.mark, f.before())
 	}
 	Dismiss()
 }

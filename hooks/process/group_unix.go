@@ -3,10 +3,8 @@
 package process
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
-	"strconv"
 	"syscall"
 )
 
@@ -34,28 +32,6 @@ func (g group) terminate() { _ = syscall.Kill(-int(g), syscall.SIGTERM) }
 func (g group) kill() {
 	_ = syscall.Kill(-int(g), syscall.SIGKILL)
 	guardian.forget(g)
-}
-
-// killMarked kills the descendants that left their group, as setsid and timeout
-// do. It needs /proc; elsewhere it finds none.
-func killMarked(mark string) {
-	// A process may fork between the listing and the signal, so look again.
-	for range 5 {
-		found := false
-		entries, _ := os.ReadDir("/proc")
-		for _, entry := range entries {
-			pid, err := strconv.Atoi(entry.Name())
-			if err != nil {
-				continue
-			}
-			if environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); bytes.Contains(environ, []byte(mark)) {
-				found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
-			}
-		}
-		if !found {
-			return
-		}
-	}
 }
 
 func exitCode(state *os.ProcessState) int {

@@ -69,8 +69,6 @@ func (g group) kill() {
 	g.handle = 0
 }
 
-func killMarked(string) {}
-
 // Dismiss has nothing to do on Windows.
 func Dismiss() {}
 
