@@ -26,8 +26,8 @@ type Document struct {
 // Object is a JSON object with the layout of the file that it stands in.
 type Object struct {
 	node                  *hujson.Object
-	newline, indent, step string // indent is that of its closing brace
-	normal                func(string) string
+	newline, indent, step string                      // indent is that of its closing brace
+	name                  func(hujson.Literal) string // of a written key
 }
 
 // Parse reads a file that holds an object. A written key is found under the name that normal gives it.
@@ -42,12 +42,25 @@ func Parse(text []byte, normal func(key string) string) (*Document, error) {
 	if !isObject {
 		return nil, errors.New("it does not hold a JSON object")
 	}
-	root := Object{node: node, newline: "\n", step: "  ", normal: normal}
+	root := Object{node: node, newline: "\n", step: "  ", name: namer(normal)}
 	if bytes.Contains(body, []byte("\r\n")) {
 		root.newline = "\r\n"
 	}
 	root.step = root.memberIndent()
 	return &Document{root, value, marked}, nil
+}
+
+// namer decodes each key once, since a change to every member looks at every key each time.
+func namer(normal func(string) string) func(hujson.Literal) string {
+	names := map[string]string{}
+	return func(key hujson.Literal) string {
+		name, known := names[string(key)]
+		if !known {
+			name = normal(key.String())
+			names[string(key)] = name
+		}
+		return name
+	}
 }
 
 // Bytes is the file with every change in it.
@@ -61,8 +74,9 @@ func (d *Document) Bytes() []byte {
 
 // index finds the last member of that name, which is the one that counts.
 func (o Object) index(key string) int {
-	for i, member := range slices.Backward(o.node.Members) {
-		if written := member.Name.Value.(hujson.Literal).String(); written == key || o.normal(written) == key {
+	wanted := o.name(hujson.String(key))
+	for i := len(o.node.Members) - 1; i >= 0; i-- {
+		if o.name(o.node.Members[i].Name.Value.(hujson.Literal)) == wanted {
 			return i
 		}
 	}

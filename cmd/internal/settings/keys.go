@@ -37,15 +37,16 @@ var modelAliases = []string{"haiku", "opus", "sonnet"}
 // Entries lists the options of plugins, then the model aliases, then the agents that have an mcpAllow.
 func (s *Settings) Entries(plugins []translate.Plugin) []Entry {
 	var entries []Entry
-	for i, plugin := range plugins {
-		sameName := func(other translate.Plugin) bool { return other.Name == plugin.Name }
-		if slices.ContainsFunc(plugins[:i], func(other translate.Plugin) bool { return other.ID == plugin.ID }) {
+	taken := map[string]bool{modelsSection: true, mcpAllowSection: true} // ids and prefixes
+	for _, plugin := range plugins {
+		if taken[plugin.ID] {
 			continue // installed at both scopes
 		}
 		prefix := plugin.Name
-		if prefix == modelsSection || prefix == mcpAllowSection || slices.ContainsFunc(plugins[:i], sameName) {
+		if taken[prefix] {
 			prefix = plugin.ID
 		}
+		taken[plugin.ID], taken[prefix] = true, true
 		for _, option := range plugin.Options {
 			entries = append(entries, s.optionEntry(prefix, plugin.ID, option))
 		}
