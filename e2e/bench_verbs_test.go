@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -179,6 +180,39 @@ func BenchmarkProjectInstall(b *testing.B) {
 		w.C4O(append(market{"./market", m.plugins}.install(), "--scope", "project")...)
 		job{name: "frozen", line: c4o(b, "install", "--frozen", "--yes"), before: w.ForgetC4O}.measure(b, w)
 		job{name: "check", line: c4o(b, "check"), mayReportFaults: true}.measure(b, w)
+	})
+}
+
+// BenchmarkWatch times "c4o watch" from the saving of a file to its report.
+func BenchmarkWatch(b *testing.B) {
+	forEachSize(b, allSizes, func(b *testing.B, w *World, m market) {
+		w.C4O(m.install()...)
+		probe := w.Install("probe", Files{"commands/c.md": "First."})
+		watch := w.Command(Binary(b), "watch", "--json")
+		output, err := watch.StdoutPipe()
+		if err == nil {
+			err = watch.Start()
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer func() { _, _ = watch.Process.Kill(), watch.Wait() }()
+		reports, round := bufio.NewReader(output), 0
+		edit := func() {
+			round++
+			unknown := fmt.Sprintf("Tool%dx", round)
+			Files{"agents/a.md": markdown("Body.", "name: a", "description: d", "tools: "+unknown)}.Write(b, probe)
+			for report := ""; !strings.Contains(report, unknown); {
+				if report, err = reports.ReadString('\n'); err != nil {
+					b.Fatal(err)
+				}
+			}
+		}
+		edit() // the first report comes before the watches are set
+		edit()
+		for b.Loop() {
+			edit()
+		}
 	})
 }
 

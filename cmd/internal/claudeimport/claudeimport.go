@@ -106,7 +106,7 @@ func readJSON(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	return settings.Decode(name, data, into)
+	return state.DecodeEdited(name, data, into)
 }
 
 // switches reads enabledPlugins. Any value but false and null enables, as a list of versions does.

@@ -144,7 +144,7 @@ func outcomeText(plan *install.Plan) string {
 	case !plan.Applied:
 		text.WriteString("Nothing was changed.\n")
 	case text.Len() == 0:
-		text.WriteString("Everything is in place.\n")
+		text.WriteString("There was nothing to change.\n")
 	default:
 		writeNextSteps(&text, plan)
 	}

@@ -35,7 +35,7 @@ func readReceipt(p paths.Paths) (receipt, error) {
 		err = state.Decode(receiptFile(p), data, &hosts, &hosts.Version, receiptVersion)
 	}
 	if _, newer := errors.AsType[*state.NewerError](err); err != nil && !newer {
-		err = fmt.Errorf("%w; delete that file", err)
+		err = fmt.Errorf("%w. Or delete the file", err)
 	}
 	return hosts, err
 }

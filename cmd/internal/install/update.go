@@ -16,6 +16,9 @@ func (in *Installer) Update(ctx context.Context, names []string) (*Plan, error) 
 		if err != nil {
 			return err
 		}
+		if place, found := d.places.Nearest(); found && d.project == nil && in.Scope == "" {
+			d.warn("this project's plugins are not installed, so they are not updated; run 'c4o install' in %s", place.Root)
+		}
 		found, err := d.findAll(names)
 		if err != nil {
 			return err

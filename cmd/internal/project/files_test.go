@@ -53,11 +53,26 @@ func TestAManifestAsPeopleSaveItIsReadAndKeepsItsComments(t *testing.T) {
 	}
 }
 
+func TestAVersionAsPeopleTypeItIsRead(t *testing.T) {
+	for _, version := range []string{`1.0`, `"1"`, `null`} {
+		files, err := Open(rootWith(t, ManifestName, `{"version": `+version+`, "marketplaces": {"m": "o/r"}}`))
+		if err != nil || files.Marketplaces["m"] != "o/r" {
+			t.Errorf("%s: got %v, %v", version, files, err)
+		}
+	}
+}
+
 func TestAWrongFileIsRefusedWithItsCause(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{ManifestName, `{"version": 2, "plugins": []}`, "from a newer c4o"},
 		{LockName, `{"plugins": [], "version": 2}`, "from a newer c4o"},
-		{LockName, "{\n<<<<<<< HEAD\n", "c4o.lock:2:"},
+		{ManifestName, `{"version": "2.0"}`, "from a newer c4o"},
+		{ManifestName, `{"version": "1.4.2"}`, "write 1"},
+		{ManifestName, "\xff\xfe{\x00}\x00", "save it as UTF-8"},
+		{LockName, "{\n<<<<<<< HEAD\n=======\n", "c4o.lock:2: this is a merge conflict"},
+		{LockName, `{"plugins": {"p@m": {"hash": "sha256:0", "source": {"kind": "Git"}}}}`, `unknown source kind "Git"`},
+		{LockName, `{"plugins": {"p@m": {"hash": 3}}}`, "holds a value of the wrong type"},
+		{LockName, "", "is empty"},
 		{ManifestName, "{\n\"plugins\": {\n\"p@m\" true}}", "c4o.json:3:"},
 		{ManifestName, `{"plugin": {}}`, `did you mean "plugins"`},
 		{ManifestName, `{"plugins": ["p@m"]}`, `"plugins" has the wrong form`},

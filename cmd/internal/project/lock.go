@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/state"
@@ -72,8 +73,13 @@ func ReadLock(root string) (*Lock, error) {
 	if err == nil && data != nil {
 		err = state.Decode(file, data, lock, &lock.Version, LockVersion)
 	}
+	for id, pin := range lock.Plugins {
+		if kinds := []string{spec.SourceRelative, spec.SourceGit, spec.SourceNPM, spec.SourceArchive}; err == nil && pin.Hash != "" && !slices.Contains(kinds, pin.Source.Kind) {
+			err = fmt.Errorf("%s gives %s the unknown source kind %q", file, id, pin.Source.Kind)
+		}
+	}
 	if _, newer := errors.AsType[*state.NewerError](err); err != nil && !newer {
-		err = fmt.Errorf("%w; restore it from git, or delete it and run 'c4o install'", err)
+		err = fmt.Errorf("%w. Or restore the file from git, or delete it and run 'c4o install'", err)
 	}
 	if lock.Plugins == nil {
 		lock.Plugins = map[string]Pin{}

@@ -35,14 +35,11 @@ func ReadManifest(root string) (*Manifest, error) {
 	if data == nil {
 		return manifest, nil
 	}
-	var header struct {
-		Version int `json:"version"`
+	if err := state.CheckVersion(file, data, ManifestVersion); err != nil {
+		return nil, err
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(spec.StandardJSON(data)), []byte("{")) {
-		return nil, fmt.Errorf("%s does not hold a JSON object in UTF-8; it should look like %s", file, manifestExample)
-	}
-	if err := state.Decode(file, data, &header, &header.Version, ManifestVersion); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s does not hold a JSON object; it should look like %s", file, manifestExample)
 	}
 	if err := manifest.parse(spec.StandardJSON(data)); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

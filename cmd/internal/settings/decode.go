@@ -1,15 +1,12 @@
 package settings
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"c4o/cmd/internal/state"
-	"c4o/spec"
 )
 
 // readFile decodes one of c4o's settings files and returns it as written.
@@ -18,49 +15,11 @@ func readFile(name string, into any) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
-	var header struct {
-		Version json.Number `json:"version"`
-	}
-	if err := Decode(name, written, &header); err != nil {
+	if err := state.CheckVersion(name, written, formatVersion); err != nil {
 		return nil, err
 	}
-	if format, _ := header.Version.Float64(); format > formatVersion {
-		return nil, fmt.Errorf("%s was written by a newer c4o (format %v); upgrade c4o", name, header.Version)
-	}
-	return written, Decode(name, written, into)
+	return written, state.DecodeEdited(name, written, into)
 }
-
-// Decode reads a settings file, in which nothing at all counts as an empty
-// object. Its errors quote no value, since the file may hold a secret.
-func Decode(name string, written []byte, into any) error {
-	if !utf8.Valid(written) {
-		return fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
-	}
-	data := spec.StandardJSON(written)
-	if len(bytes.TrimSpace(data)) == 0 {
-		return nil
-	}
-	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
-	err := json.Unmarshal(data, into)
-	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
-	wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](err)
-	switch {
-	case err == nil:
-		return nil
-	case isSyntax:
-		return fmt.Errorf("%s:%d: this is not valid JSON; look for a missing comma, quote or bracket", name, line(syntax.Offset))
-	case isWrong && wrong.Field == "":
-		return fmt.Errorf("%s must hold one JSON object; correct it", name)
-	case isWrong:
-		return fmt.Errorf("%s:%d: %q holds a value of the wrong type; correct or remove it", name, line(wrong.Offset), wrong.Field)
-	case errors.Is(err, errObjectValue):
-		return fmt.Errorf("%s: %w; correct it", name, err)
-	default: // json.Number's error quotes the value
-		return fmt.Errorf("%s: \"version\" must be a number; correct it", name)
-	}
-}
-
-var errObjectValue = errors.New("an option's value must be text, a number, true, false or a list")
 
 // Text is an option's value as plugins get it, whichever JSON type it was written in.
 type Text struct {
@@ -84,7 +43,7 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 		t.value = strings.Join(items, ",")
 		return err
 	case '{':
-		return errObjectValue
+		return errors.New("an option's value must be text, a number, true, false or a list")
 	}
 	if t.set {
 		t.value = string(data)

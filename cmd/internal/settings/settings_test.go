@@ -174,13 +174,13 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 func TestBadFilesAreRefusedAndKept(t *testing.T) {
 	p := newHome(t, false)
 	for text, want := range map[string]string{
-		`{"version": 2, "models": []}`:     "newer c4o",
-		"{\n\"models\": {\n\"a\" s3cret}}": ":3: this is not valid JSON",
-		"{\n\"version\": \"s3cret\"}":      `"version" must be a number`,
-		"\xff\xfe{\x00}\x00":               "save it as UTF-8",
-		"{\n\"version\": []}":              `:2: "version" holds a value of the wrong type`,
-		`{"version": "2"}`:                 "newer c4o",
-		`["s3cret"]`:                       "must hold one JSON object",
+		`{"version": 2, "models": []}`:        "newer c4o",
+		"{\n\"models\": {\n\"a\" s3cret}}":    ":3: this is not valid JSON",
+		"{\n\"version\": \"s3cret\"}":         `"version" must be a number`,
+		"\xff\xfe{\x00}\x00":                  "save it as UTF-8",
+		"{\n\"models\": [], \"plugins\": []}": `:2: "version" holds a value of the wrong type`,
+		`{"version": "2"}`:                    "newer c4o",
+		`["s3cret"]`:                          "must hold one JSON object",
 	} {
 		for _, name := range []string{p.Settings(), p.Secrets()} {
 			write(name, text)

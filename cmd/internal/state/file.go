@@ -3,7 +3,6 @@ package state
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,68 +11,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	fastjson "github.com/segmentio/encoding/json"
 
 	"c4o/cmd/internal/paths"
-	"c4o/spec"
 )
-
-// NewerError is a stored file whose format this c4o does not know yet.
-type NewerError struct {
-	File        string
-	Found, Most int
-}
-
-func (e *NewerError) Error() string {
-	return fmt.Sprintf("%s has format version %d, from a newer c4o (this one reads up to %d); upgrade c4o", e.File, e.Found, e.Most)
-}
-
-// Decode reads one of c4o's JSON files into value, whose version field is given.
-// A newer version is a NewerError, even if the rest no longer fits value.
-func Decode(file string, data []byte, value any, version *int, most int) error {
-	// Every run of c4o decodes these files, and this decoder is several times faster.
-	rest, err := fastjson.Parse(data, value, fastjson.DontCopyString|fastjson.DontCopyRawMessage)
-	if err != nil || len(rest) > 0 {
-		// A person has edited it, or it is damaged; the standard decoder explains better.
-		data = spec.StandardJSON(data)
-		err = json.Unmarshal(data, value)
-	}
-	if *version > most {
-		return &NewerError{File: file, Found: *version, Most: most}
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: %w", file, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	return nil
-}
-
-// Encode gives value as indented JSON that reads well in a diff.
-func Encode(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	return out.Bytes(), err
-}
-
-// maxFileSize is far above the lock of a thousand plugins.
-const maxFileSize = 64 << 20
-
-// ReadOptional reads a file that people edit, which may be a link to anything. A missing one is nil.
-func ReadOptional(file string) ([]byte, error) {
-	info, err := os.Stat(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
-		return nil, fmt.Errorf("%s is not an ordinary file of at most %d MiB; remove it", file, maxFileSize>>20)
-	}
-	return os.ReadFile(file)
-}
 
 // Read returns the installation, which is empty before the first install.
 func Read(p paths.Paths) (*State, error) {
@@ -93,7 +33,7 @@ func Read(p paths.Paths) (*State, error) {
 		err = state.validate(p.Installed())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; repair the file, or move it away and install the plugins again", err)
+		return nil, fmt.Errorf("%w. Or move the file away and install the plugins again", err)
 	}
 	return state, nil
 }

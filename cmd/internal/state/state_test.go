@@ -26,7 +26,7 @@ func TestTheStoredFormatIsReadAndWrittenTheSame(t *testing.T) {
 func TestADamagedOrNewerStateIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"user": 1, "version": 2}`:       "from a newer c4o",
-		"":                                "move it away",
+		"":                                "move the file away",
 		"{\n\"version\": 1,\n\"user\" {}": "installed.json:3:",
 		`{"version": 1}`:                  "not a record",
 		`{"version": 1, "user": {"plugins": [{"entryName": "p", "marketplace": "m"}]}}`: "lacks the marketplace of p@m",
