@@ -145,7 +145,7 @@ func (r *reader) local(server *Server) {
 	if r.optional("cwd", "a string", &server.Cwd); server.Cwd != "" {
 		r.report(CodeCwd, "cwd", "starts in its cwd on OpenCode; Claude Code ignores that key")
 	}
-	if strings.TrimSpace(server.Command) == "" && !r.broken {
+	if server.Command = strings.TrimSpace(server.Command); server.Command == "" && !r.broken {
 		r.report(CodeInvalid, "command", "is left out: it has no command")
 		r.broken = true
 	}

@@ -29,7 +29,8 @@ func TestComponentNames(t *testing.T) {
 	equal(t, "the command wins", p.Skills[3].File, "commands/both.md")
 	equal(t, "a skill among commands", p.Skills[4].IsCommand, false)
 	equal(t, "agents", agentNames(p), []string{"p:README", "p:sub:Two Words"})
-	wantProblems(t, p.Problems, "duplicate-name skills/both/SKILL.md:1", "ignored-file skills/loose.md:0", "ignored-file skills/lower/skill.md:0")
+	wantProblems(t, p.Problems, "duplicate-name skills/both/SKILL.md:1", "ignored-file skills/loose.md:0", "ignored-file skills/lower/skill.md:0",
+		"ignored-file skills/deep/one/SKILL.md:0")
 }
 
 func TestLoneSkills(t *testing.T) {

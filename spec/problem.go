@@ -2,7 +2,10 @@
 // into typed values with positions. It knows nothing of OpenCode.
 package spec
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // Position is a place in a file. File is slash-separated and relative to the
 // plugin's folder, or to the marketplace's when InMarketplace is set.
@@ -41,6 +44,22 @@ func Locate(file, content string, from int, text string) Position {
 		}
 	}
 	return Position{File: file, Line: from}
+}
+
+// Within returns the place of some bytes of a body that starts at p.
+func (p Position) Within(body string, offset, length int) Position {
+	if path.Ext(p.File) == ".json" {
+		return p // inside a JSON string, lines are not the file's
+	}
+	before := body[:offset]
+	p.Line += strings.Count(before, "\n")
+	if lineStart := strings.LastIndexByte(before, '\n'); lineStart >= 0 {
+		p.Column = offset - lineStart
+	} else {
+		p.Column = max(p.Column, 1) + offset
+	}
+	p.Length = length
+	return p
 }
 
 // span returns the part of p's line that starts at a byte offset.

@@ -144,6 +144,30 @@ func (l *loader) readSkills() {
 	if len(declared) == 0 && l.typeOf("skills") == missing && l.typeOf(skillFile) != missing {
 		l.readSkillFolder(".")
 	}
+	if len(declared) == 0 {
+		l.reportNestedSkills()
+	}
+}
+
+// reportNestedSkills finds skills that are sorted into folders under skills/, where nothing looks for them.
+func (l *loader) reportNestedSkills() {
+	for _, name := range l.names("skills") {
+		dir := path.Join("skills", name)
+		if file := path.Join(dir, skillFile); l.typeOf(file) != missing {
+			if l.typeOf("skills/"+skillFile) != missing {
+				l.report(CodeIgnoredFile, l.at(file), "skills/%s makes that folder one skill, so this one is not read", skillFile).
+					Fix = "Move skills/" + skillFile + " into a folder of its own."
+			}
+			continue
+		}
+		for _, inner := range l.names(dir) {
+			if file := path.Join(dir, inner, skillFile); l.typeOf(file) == regular {
+				l.report(CodeIgnoredFile, l.at(file), "skills are looked for only one folder deep, so none in %s is read", dir).
+					Fix = `Add "./` + dir + `" to the manifest's "skills".`
+				break
+			}
+		}
+	}
 }
 
 // readSkillFolder reads one skill's folder or a folder of skills, and reports whether it is either.

@@ -121,20 +121,8 @@ func (t *translator) snippets(skill *spec.Skill, allowed []string) (scripts []st
 }
 
 func spanPosition(skill *spec.Skill, span vars.Span) spec.Position {
-	at := skill.BodyAt
-	if skill.File == "" {
-		return at // inside a JSON string, lines are not the file's
-	}
-	before := skill.Body[:span.Start]
-	at.Line += strings.Count(before, "\n")
-	if lineStart := strings.LastIndexByte(before, '\n'); lineStart >= 0 {
-		at.Column = len(before) - lineStart
-	} else {
-		at.Column = max(at.Column, 1) + len(before)
-	}
 	firstLine, _, _ := strings.Cut(skill.Body[span.Start:span.End], "\n")
-	at.Length = len(strings.TrimSpace(firstLine))
-	return at
+	return skill.BodyAt.Within(skill.Body, span.Start, len(strings.TrimSpace(firstLine)))
 }
 
 // Rules expands and parses a skill's AllowedTools or DisallowedTools. An option

@@ -109,3 +109,24 @@ func TestReferencesInASkill(t *testing.T) {
 	report, _ := scripts.with("agents/a.md", "Run:\n```bash\nsh ROOT/gone.sh\n```").check(t)
 	wantFindings(t, "a command to run", report, "missing-file agents/a.md:3")
 }
+
+func TestSkillsWhereNothingLooksAreReported(t *testing.T) {
+	const skill = "---\ndescription: d\n---\n"
+	sorted := tree{"skills/web/a/SKILL.md": skill, "skills/web/b/SKILL.md": skill, "skills/c/SKILL.md": skill, "skills/c/sample/SKILL.md": skill}
+	report, _ := sorted.check(t)
+	wantFindings(t, "sorted into folders", report, "ignored-file skills/web/a/SKILL.md:1")
+	report, _ = sorted.with(".claude-plugin/plugin.json", `{"name": "p", "skills": "./skills/web"}`).check(t)
+	wantFindings(t, "listed", report)
+	report, _ = tree{"skills/SKILL.md": skill, "skills/a/SKILL.md": skill}.check(t)
+	wantFindings(t, "hidden", report, "ignored-file skills/a/SKILL.md:1")
+}
+
+func TestEntriesThatShareAManifestNameAreReported(t *testing.T) {
+	report, _ := tree{
+		".claude-plugin/marketplace.json": `{"name": "m", "owner": {}, "plugins": [
+			{"name": "a", "source": "./a"}, {"name": "x", "source": {"source": "github", "repo": "o/x"}},
+			{"name": "b", "source": "./b"}, {"name": "y", "source": {"source": "github", "repo": "o/y"}}]}`,
+		"a/commands/c.md": "x", "b/.claude-plugin/plugin.json": `{"name": "a"}`,
+	}.check(t)
+	wantFindings(t, "two entries", report, "duplicate-name .claude-plugin/marketplace.json:3")
+}

@@ -80,6 +80,7 @@ func Folder(ctx context.Context, dir string, options Options) (*Report, error) {
 	if options.Fetch {
 		c.fetchAll(ctx, results)
 	}
+	c.reportSharedNames(results)
 	return newReport(general, results, options.Host), ctx.Err()
 }
 
@@ -132,7 +133,7 @@ func lonePlugin(top *place, options Options) (*Report, error) {
 
 // judge anchors each of a plugin's diagnostics in its file.
 func judge(name string, loaded *generate.Loaded, own, marketplace *place) result {
-	judged := result{Plugin: Plugin{Name: name, Version: loaded.Spec.Version}}
+	judged := result{Plugin: Plugin{Name: name, Version: loaded.Spec.Version}, prefix: loaded.Spec.Name}
 	for _, diagnostic := range loaded.Diagnostics {
 		diagnostic.Plugin = name
 		if diagnostic.InMarketplace {
@@ -179,7 +180,7 @@ func (c marketplaceCheck) unloaded(entry *spec.Entry, findings ...Finding) resul
 	for _, problem := range entry.Problems {
 		findings = append(findings, c.top.finding(translate.Diagnose(entry.Name, problem)))
 	}
-	return result{Plugin{Name: entry.Name, Version: entry.Version, Status: Unchecked}, findings}
+	return result{Plugin: Plugin{Name: entry.Name, Version: entry.Version, Status: Unchecked}, findings: findings}
 }
 
 func (c marketplaceCheck) load(entry *spec.Entry, own *place, folderName string) result {
@@ -215,6 +216,22 @@ func (c marketplaceCheck) dependencyFault(dependency spec.Dependency) (fault, fi
 		names[i] = c.Entries[i].Name
 	}
 	return fmt.Sprintf("the dependency %q is not in the marketplace", dependency.Name), spec.Suggest(dependency.Name, names)
+}
+
+// reportSharedNames finds entries whose manifests give one name, as only one plugin of a name can be installed.
+func (c marketplaceCheck) reportSharedNames(results []result) {
+	owners := map[string]string{}
+	for i := range results {
+		judged := &results[i]
+		if owner, taken := owners[judged.prefix]; !taken {
+			owners[judged.prefix] = judged.Name
+		} else if judged.prefix != "" {
+			found := c.top.report(judged.Name, spec.CodeDuplicateName, c.keyOf(&c.Entries[i], "source"),
+				"this plugin and %q are both named %q, so only one of them can be installed", owner, judged.prefix)
+			found.Fix = `Give each its own "name" in its plugin.json.`
+			judged.findings = append(judged.findings, found)
+		}
+	}
 }
 
 func (c marketplaceCheck) fetchAll(ctx context.Context, results []result) {

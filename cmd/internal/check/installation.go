@@ -65,7 +65,7 @@ func (c installationCheck) plugin(plugin *state.Plugin, loaded *generate.Loaded,
 			root := generate.Identify(c.paths, c.scope, plugin).Root
 			damage = append(damage, aboutFile(plugin.Name, translate.CodeInstallationDamaged, root, "%s is not loaded: %v", plugin.Name, err))
 		}
-		return result{Plugin{Name: plugin.Name, Version: plugin.Version}, damage}
+		return result{Plugin: Plugin{Name: plugin.Name, Version: plugin.Version}, findings: damage}
 	}
 	own := &place{files: os.DirFS(loaded.Plugin.Root), dir: loaded.Plugin.Root}
 	// Only a folder's marketplace.json is at hand; the entry of any other was recorded without its lines.

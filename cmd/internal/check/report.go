@@ -93,6 +93,7 @@ func (r *Report) Fails(strict bool) bool {
 type result struct {
 	Plugin
 	findings []Finding
+	prefix   string // of its components, if it was loaded
 }
 
 // newReport keeps the findings that hold on the host, and gives a status to each

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -71,6 +72,7 @@ func (flags checkFlags) options() (check.Options, error) {
 }
 
 func runCheck(ctx context.Context, application *app, flags checkFlags, args []string) error {
+	debug.SetGCPercent(400) // a check ends in milliseconds; collecting on the way was a sixth of its work
 	report, err := findings(ctx, application, flags, args)
 	if err == nil && flags.rewrite {
 		err = report.WriteBaseline(flags.baseline)

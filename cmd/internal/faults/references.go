@@ -21,19 +21,7 @@ type body struct {
 }
 
 func (b body) position(offset, length int) spec.Position {
-	at := b.at
-	if path.Ext(at.File) == ".json" {
-		return at // inside a JSON string, lines are not the file's
-	}
-	before := b.text[:offset]
-	at.Line += strings.Count(before, "\n")
-	if lineStart := strings.LastIndexByte(before, '\n'); lineStart >= 0 {
-		at.Column = offset - lineStart
-	} else {
-		at.Column += offset
-	}
-	at.Length = length
-	return at
+	return b.at.Within(b.text, offset, length)
 }
 
 func (b body) inSnippet(offset int) bool {
