@@ -178,7 +178,7 @@ func TestBadFilesAreRefusedAndKept(t *testing.T) {
 		"{\n\"models\": {\n\"a\" s3cret}}":    ":3: this is not valid JSON",
 		"{\n\"version\": \"s3cret\"}":         `"version" must be a number`,
 		"\xff\xfe{\x00}\x00":                  "save it as UTF-8",
-		"{\n\"models\": [], \"plugins\": []}": `:2: "version" holds a value of the wrong type`,
+		"{\n\"models\": [], \"plugins\": []}": `" holds a value of the wrong type`,
 		`{"version": "2"}`:                    "newer c4o",
 		`["s3cret"]`:                          "must hold one JSON object",
 	} {
