@@ -2,7 +2,6 @@ package longrun
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"c4o/cmd/internal/longrun/core"
@@ -87,32 +86,26 @@ func (c *Controller) Receipts(ctx context.Context, page Page) (*Receipts, error)
 	if err != nil {
 		return nil, err
 	}
-	all, err := c.receipts(func(receipt *core.Receipt) bool { return page.CheckID == "" || receipt.CheckID == page.CheckID })
+	all, err := c.Run.Receipts(page.CheckID)
 	if err != nil {
 		return nil, err
 	}
-	slices.Reverse(all)
 	rest := all[min(page.Offset, len(all)):]
-	result := &Receipts{RunID: status.RunID, Total: len(all), Receipts: append([]Receipt{}, rest[:min(page.Limit, len(rest))]...)}
+	result := &Receipts{RunID: status.RunID, Total: len(all), Receipts: []Receipt{}}
 	if len(rest) > page.Limit {
-		result.NextOffset = page.Offset + page.Limit
+		rest, result.NextOffset = rest[:page.Limit], page.Offset+page.Limit
 	}
-	for i := range result.Receipts {
-		// A check that changed the source is invalid, which says more than stale.
-		if receipt := &result.Receipts[i]; receipt.Fingerprint != status.Fingerprint {
-			if receipt.Stale = true; receipt.Reason != core.SourceChanged {
-				receipt.Status = core.Stale
-			}
+	for _, line := range rest {
+		recorded, at, err := line.Decode()
+		if err != nil {
+			return nil, err
 		}
+		receipt := Receipt{recorded, at, recorded.Status, recorded.Fingerprint != status.Fingerprint}
+		// A check that changed the source is invalid, which says more than stale.
+		if receipt.Stale && receipt.Reason != core.SourceChanged {
+			receipt.Status = core.Stale
+		}
+		result.Receipts = append(result.Receipts, receipt)
 	}
 	return result, nil
-}
-
-func (c *Controller) receipts(wanted func(*core.Receipt) bool) (found []Receipt, err error) {
-	_, err = c.Run.Read(func(stamp core.Stamp, event core.Event) {
-		if receipt, ok := event.(*core.Receipt); ok && wanted(receipt) {
-			found = append(found, Receipt{Receipt: *receipt, At: stamp.At, Recorded: receipt.Status})
-		}
-	})
-	return found, err
 }

@@ -110,9 +110,13 @@ func (c *Controller) attach(ctx context.Context, attempt int) (receipts []core.R
 	if _, err := c.Glance(); err != nil {
 		return nil, err
 	}
-	found, err := c.receipts(func(receipt *core.Receipt) bool { return receipt.Attempt >= attempt })
-	for _, receipt := range found {
-		receipts = append(receipts, receipt.Receipt)
+	lines, err := c.Run.Receipts("")
+	for _, line := range lines {
+		receipt, _, err := line.Decode()
+		if err != nil || receipt.Attempt < attempt {
+			return receipts, err
+		}
+		receipts = slices.Insert(receipts, 0, receipt)
 	}
 	return receipts, err
 }

@@ -78,7 +78,7 @@ func (t Tree) listWithGit(ctx context.Context, folder string, untracked bool, fl
 	if err != nil {
 		return nil, err
 	}
-	files := make([]File, 0, len(names))
+	files := make([]File, 0, len(names)+len(names)/8) // room to merge others into
 	for _, name := range names {
 		if name = folder + strings.TrimSuffix(name, "/"); !untracked || !t.Outputs.Cover(name) {
 			files = append(files, File{Path: name})
@@ -190,16 +190,26 @@ func merge(a, b []File) []File {
 			slices.SortFunc(files, func(x, y File) int { return strings.Compare(x.Path, y.Path) })
 		}
 	}
-	merged := a[:0]
-	if len(b) > 0 {
-		merged = make([]File, 0, len(a)+len(b))
-	}
-	pair(a, b, func(both Change) {
-		if file := cmp.Or(both.Old, both.New); !file.dropped && (len(merged) == 0 || merged[len(merged)-1].Path != file.Path) {
-			merged = append(merged, *file)
+	// From the back, in place: a second copy of a large list costs more than all the comparing.
+	last := len(a) - 1
+	a = append(a, b...)
+	for end := len(a) - 1; len(b) > 0; end-- {
+		if last >= 0 && a[last].Path > b[len(b)-1].Path {
+			a[end], last = a[last], last-1
+		} else {
+			a[end], b = b[len(b)-1], b[:len(b)-1]
 		}
-	})
-	return merged
+	}
+	kept := 0
+	for i := range a {
+		if !a[i].dropped && (kept == 0 || a[kept-1].Path != a[i].Path) {
+			if kept != i {
+				a[kept] = a[i]
+			}
+			kept++
+		}
+	}
+	return a[:kept]
 }
 
 func sorted(files []File) bool {

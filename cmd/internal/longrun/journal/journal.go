@@ -99,6 +99,32 @@ func decode(head core.Stamp, line []byte) (core.Stamp, core.Event, *core.Fault) 
 	return core.Stamp{Seq: read.Seq, At: read.At, Hash: hash}, event, nil
 }
 
+// ReceiptLine is an entry that holds a receipt, not decoded yet.
+type ReceiptLine []byte
+
+// ReceiptLines finds a check's receipts, or all for "", in entries that Read has found intact.
+// A quote inside a JSON string is escaped, so no text can pass for these members.
+func ReceiptLines(intact []byte, checkID string) (found []ReceiptLine) {
+	const typeWithin = 200 // bytes of an entry
+	finished, ofCheck := []byte(`,"type":"finished",`), append([]byte(`"checkId":`), digest.Compact(checkID)...)
+	for line := range bytes.Lines(intact) {
+		if line[len(line)-1] == '\n' && bytes.Contains(line[:min(len(line), typeWithin)], finished) && (checkID == "" || bytes.Contains(line, ofCheck)) {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+// Decode returns the receipt and when it was written.
+func (l ReceiptLine) Decode() (core.Receipt, time.Time, error) {
+	var read struct {
+		At   time.Time    `json:"at"`
+		Data core.Receipt `json:"data"`
+	}
+	err := json.Unmarshal(l, &read)
+	return read.Data, read.At, err
+}
+
 // Append adds whole lines and waits for the disk. The caller holds the writer lock.
 func Append(path string, lines []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

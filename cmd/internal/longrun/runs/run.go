@@ -1,11 +1,13 @@
 package runs
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"c4o/cmd/internal/atomicfile"
@@ -56,6 +58,22 @@ func (r Run) Read(visit func(core.Stamp, core.Event)) (journal.End, error) {
 	}
 	defer file.Close()
 	return journal.Read(file, visit)
+}
+
+// Receipts lists a check's receipts, or all for "", newest first.
+func (r Run) Receipts(checkID string) ([]journal.ReceiptLine, error) {
+	data, err := os.ReadFile(r.Journal())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	// A current snapshot vouches for the journal, which spares hashing and decoding all of it.
+	if r.Peek() == nil {
+		end, _ := journal.Read(bytes.NewReader(data), func(core.Stamp, core.Event) {})
+		data = data[:end.Intact]
+	}
+	lines := journal.ReceiptLines(data, checkID)
+	slices.Reverse(lines)
+	return lines, nil
 }
 
 // Writer appends to a run. Whoever has one holds the writer lock.
