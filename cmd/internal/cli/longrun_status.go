@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"c4o/cmd/internal/atomicfile"
 	"c4o/cmd/internal/longrun"
 	"c4o/cmd/internal/longrun/fixture"
+	"c4o/cmd/internal/longrun/refusal"
 	"c4o/cmd/internal/longrun/view"
 )
 
@@ -71,7 +73,7 @@ func newLongrunExport(l *longrunApp) *cobra.Command {
 		}
 		path, err := filepath.Abs(cmp.Or(append(args, *output, filepath.Join(controller.Run.Dir, controller.Run.ID+".zip"))...))
 		if err == nil {
-			err = atomicfile.Write(path, bundle.Bytes(), 0o600)
+			err = writeBundle(path, bundle.Bytes())
 		}
 		if err != nil {
 			return err
@@ -82,4 +84,12 @@ func newLongrunExport(l *longrunApp) *cobra.Command {
 		return l.show(map[string]string{"runId": controller.Run.ID, "path": path}, path+"\n")
 	}
 	return command
+}
+
+// writeBundle replaces an earlier bundle, and nothing else.
+func writeBundle(path string, bundle []byte) error {
+	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) && !longrun.IsBundle(path) {
+		return refusal.New("FILE_EXISTS", "%s exists and is not a bundle, so it was left as it is", path).Do("Give the path of a new file.")
+	}
+	return atomicfile.Write(path, bundle, 0o600)
 }

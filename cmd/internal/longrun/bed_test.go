@@ -23,7 +23,9 @@ import (
 // The test binary stands in for c4o, so that verbs, hooks, servers and workers are real processes.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "longrun" {
-		os.Exit(cli.Run(context.Background(), terminal.System(), os.Args[1:]))
+		streams := terminal.System()
+		streams.Interactive = os.Getenv("TEST_TERMINAL") != ""
+		os.Exit(cli.Run(context.Background(), streams, os.Args[1:]))
 	}
 	path := os.Getenv("PATH")
 	os.Clearenv()

@@ -50,6 +50,28 @@ func TestTheWorkerOutlivesItsServer(t *testing.T) {
 	b.status().has("state", "COMPACTING", "usage.attempts", 1)
 }
 
+func TestAServerWhoseHostHangsUpEndsAndLeavesTheCheckRunning(t *testing.T) {
+	b := newBed(t)
+	s := &session{bed: b, id: "owner", server: b.verb("mcp")}
+	toServer, _ := s.server.StdinPipe()
+	fromServer, _ := s.server.StdoutPipe()
+	b.must(s.server.Start())
+	s.connect(&mcp.IOTransport{Reader: fromServer, Writer: toServer})
+	s.act("start", sumContract(unit(held))).ok()
+	input, _ := s.vouched(plugin.VerifyTool, object{"checkId": "unit"})
+	go s.client.CallTool(t.Context(), &mcp.CallToolParams{Name: plugin.VerifyTool, Arguments: input}) //nolint:errcheck // it is never answered
+	b.awaitPID("pid")
+	toServer.Close()
+	b.must(s.server.Wait())
+
+	// Another server's call waits for the same attempt.
+	next := b.session("owner")
+	b.status().has("state", "VERIFYING")
+	b.release()
+	next.check("*").has("status", "PASS")
+	b.status().has("usage.attempts", 1)
+}
+
 func TestAKilledWorkerIsInterruptedAndCharged(t *testing.T) {
 	b := newBed(t)
 	b.start(unit(held))

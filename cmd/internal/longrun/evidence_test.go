@@ -142,6 +142,29 @@ func TestOutputIsScrubbedAndCannotSteerATerminal(t *testing.T) {
 	}
 }
 
+func TestAPersonAtATerminalCopiesNoHash(t *testing.T) {
+	b := newBed(t)
+	typing := func(keys string, args ...string) reply {
+		command := b.verb(args...)
+		command.Env, command.Stdin = append(command.Environ(), "TEST_TERMINAL=1"), strings.NewReader(keys)
+		return b.run(command)
+	}
+	b.do("init")
+	typing("\n", "start").refused("DECLINED")
+	typing("y\n", "start").ok().says("sh test.sh")
+	typing("reject\nStill wrong.\n", "review").ok()
+	b.status().has("state", "PAUSED", "review.reason", "Still wrong.")
+	typing("yes\r\nOne more try.\r\n", "amend", "--additional-candidates", "1").ok().says("Granted 1 more candidates")
+	b.do("resume")
+	b.write("test.sh", sumTest+"# tidied\n")
+	b.pass()
+	typing("", "review").ok()
+	typing("accept\nn\n", "review").refused("DECLINED")
+	b.status().has("review.state", "REJECTED")
+	typing("accept\ny\n\n", "review").ok()
+	b.do("complete").has("state", "COMPLETE")
+}
+
 func TestAMovedProjectKeepsItsRunAndItsGuard(t *testing.T) {
 	b := newBed(t)
 	s := b.started(nil)

@@ -57,6 +57,20 @@ func (c *Controller) Export(to io.Writer, review string) error {
 	return errors.Join(err, archive.Close())
 }
 
+// IsBundle reports whether a file is one that Export wrote.
+func IsBundle(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer archive.Close()
+	_, err = fs.Stat(archive, "bundle.json")
+	return err == nil
+}
+
 // wholeJournal reads the journal under the lock, so that it ends where the state does.
 func (c *Controller) wholeJournal() (*core.State, []byte, error) {
 	unlock, err := c.Project.LockWriter()

@@ -29,8 +29,9 @@ type Report struct {
 
 // Examine works from any folder. With live it also asks whether a running host has loaded longrun.
 func Examine(ctx context.Context, p paths.Paths, directory string, live bool) Report {
+	onlyClaude := onPath("claude") && !onPath("opencode")
 	findings := slices.DeleteFunc(doctor.Examine(ctx, p, directory), func(finding doctor.Finding) bool {
-		return finding.Plugin != "" && finding.Plugin != plugin.Name
+		return finding.Plugin != "" && finding.Plugin != plugin.Name || onlyClaude && finding.Check == "host" && finding.Status == doctor.Warning
 	})
 	report := Report{Version: version.String(), Findings: append(findings, installed(p, directory), git(), record(p, directory))}
 	if live {
@@ -48,6 +49,11 @@ func Examine(ctx context.Context, p paths.Paths, directory string, live bool) Re
 	}
 	report.Healthy = doctor.Healthy(report.Findings)
 	return report
+}
+
+func onPath(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
 }
 
 func installed(p paths.Paths, directory string) doctor.Finding {
