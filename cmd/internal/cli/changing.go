@@ -44,6 +44,9 @@ func (a *app) installer(command *cobra.Command, flags *changeFlags) (*install.In
 	}, nil
 }
 
+// browser is an installer for verbs that only look.
+func (a *app) browser() *install.Installer { return &install.Installer{Paths: a.paths, Directory: "."} }
+
 // change runs one verb of the installer and reports its outcome.
 func (a *app) change(command *cobra.Command, flags *changeFlags, verb func(*install.Installer) (*install.Plan, error)) error {
 	installer, err := a.installer(command, flags)
@@ -71,18 +74,4 @@ func (a *app) change(command *cobra.Command, flags *changeFlags, verb func(*inst
 		return errReported
 	}
 	return nil
-}
-
-// completeInstalled offers the names of installed plugins to the shell.
-func completeInstalled(app *app) cobra.CompletionFunc {
-	return func(command *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		if installed, err := state.Read(app.paths); err == nil {
-			for _, scope := range installed.Scopes() {
-				for _, plugin := range scope.Plugins {
-					names = append(names, plugin.Name)
-				}
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
 }

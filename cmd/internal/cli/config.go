@@ -28,6 +28,9 @@ A KEY is one of:
   PLUGIN.OPTION           an option that an installed plugin declares
   models.ALIAS            the PROVIDER/MODEL that stands for sonnet, opus, haiku or a model id
   mcpAllow.PLUGIN:AGENT   the MCP tools, as SERVER:TOOL or SERVER:*, that an agent may use`
+	for _, verb := range command.Commands() {
+		verb.ValidArgsFunction = completeKeys(app)
+	}
 	return command
 }
 

@@ -25,6 +25,7 @@ any file of c4o's that is missing.`,
   c4o install ./my-plugin
   c4o install review@team-tools --scope project
   c4o install --frozen --yes`,
+		ValidArgsFunction: completeOffered(app),
 	}
 	flags := addChangeFlags(command)
 	all := command.Flags().Bool("all", false, "install every plugin of the marketplace")

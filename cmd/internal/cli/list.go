@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"c4o/cmd/internal/generate"
-	"c4o/cmd/internal/install"
 	"c4o/cmd/internal/terminal"
 	"c4o/translate"
 )
@@ -82,7 +81,7 @@ func listedOf(plugin *generate.Installed, off bool) listed {
 // installedHere lists the plugins for the working folder, and prints what the user should know of them.
 func installedHere(app *app) (installed []generate.Installed, off bool, err error) {
 	installed, notices, err := generate.List(app.paths, ".")
-	if off = (&install.Installer{Paths: app.paths}).SwitchedOff(); off {
+	if off = app.browser().SwitchedOff(); off {
 		notices = append(notices, "c4o is switched off; 'c4o enable --all' switches it on")
 	}
 	for _, notice := range notices {

@@ -22,6 +22,7 @@ func newMarketplace(app *app) *cobra.Command {
 	add := &cobra.Command{Use: "add SOURCE", Short: "Make a marketplace known, and install nothing", Args: cobra.ExactArgs(1)}
 	update := &cobra.Command{Use: "update [NAME...]", Short: "Fetch marketplaces again; installed plugins stay as they are"}
 	remove := &cobra.Command{Use: "remove NAME", Aliases: []string{"rm"}, Short: "Forget a marketplace and uninstall its plugins", Args: cobra.ExactArgs(1)}
+	update.ValidArgsFunction, remove.ValidArgsFunction = completeMarketplaces(app), completeMarketplaces(app)
 	return group("marketplace", "Add, list, update and remove marketplaces",
 		changing(add, func(installer *install.Installer, args []string) (*install.Plan, error) {
 			return installer.AddMarketplace(add.Context(), args[0])
@@ -39,7 +40,7 @@ func newMarketplaceList(app *app) *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List the known marketplaces", Args: cobra.NoArgs}
 	asJSON := command.Flags().Bool("json", false, "print JSON")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		listings, err := (&install.Installer{Paths: app.paths, Directory: "."}).Marketplaces(command.Context())
+		listings, err := app.browser().Marketplaces(command.Context())
 		switch {
 		case err != nil:
 			return err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"c4o/cmd/internal/install"
 	"c4o/cmd/internal/terminal"
 )
 
@@ -16,7 +15,7 @@ func newSearch(app *app) *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print JSON")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		text := strings.Join(args, " ")
-		matches, warnings, err := (&install.Installer{Paths: app.paths, Directory: "."}).Search(command.Context(), text)
+		matches, warnings, err := app.browser().Search(command.Context(), text)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (d *draft) prepare() error {
 	}
 	var writing errgroup.Group
 	writing.SetLimit(parallelFetches)
-	for _, tree := range d.packs {
+	for tree := range d.packs {
 		writing.Go(func() error { return d.step(func() error { return d.store.Pack(tree) }) })
 	}
 	notices := make([][]string, len(d.admitted))

@@ -22,11 +22,11 @@ type draft struct {
 	plan    *Plan
 
 	admitted []*candidate
-	packs    []*store.Tree
-	former   []state.Copy // of the plugins that it uninstalls
-	given    []answer     // options from the command line
-	renamed  [][2]string  // keys of options and data, old and new
-	erased   []string     // keys whose options and data go
+	packs    map[*store.Tree]bool // marketplaces to keep
+	former   []state.Copy         // of the plugins that it uninstalls
+	given    []answer             // options from the command line
+	renamed  [][2]string          // keys of options and data, old and new
+	erased   []string             // keys whose options and data go
 }
 
 // scope is one scope of a draft.

@@ -29,8 +29,8 @@ func (s *scope) know(name string, opened *catalog) error {
 	if known := s.Marketplace(name); known != nil && known.Origin.Ref != record.Origin.Ref {
 		s.warn("all updates from %s now follow %s, and no longer %s", name, record.Origin, known.Origin)
 	}
-	if opened.fetched && !slices.Contains(s.packs, opened.tree) {
-		s.packs = append(s.packs, opened.tree)
+	if opened.fetched {
+		s.packs[opened.tree] = true
 	}
 	s.record(record)
 	return nil
@@ -56,7 +56,7 @@ func (s *scope) mark(record state.Marketplace) (mark string) {
 	for _, other := range s.before.With().Scopes() {
 		switch known := other.Marketplace(record.Name); {
 		case known == nil || other.Root == s.Root:
-		case known.Origin.SamePlace(record.Origin) || s.Family != "" && other.Family == s.Family:
+		case known.Origin.SameSource(record.Origin) || s.Family != "" && other.Family == s.Family:
 			return known.Mark
 		default:
 			mark = record.Origin.Mark()
@@ -95,7 +95,7 @@ func (s *scope) refuseSecondSource(record state.Marketplace) error {
 		return nil
 	}
 	for _, rival := range rivals {
-		if known := rival.Marketplace(record.Name); known != nil && !known.Origin.SamePlace(record.Origin) {
+		if known := rival.Marketplace(record.Name); known != nil && (rival == s.Scope || !known.Origin.SameSource(record.Origin)) {
 			return refuse(known.Origin.String(), fmt.Sprintf("remove the first with 'c4o marketplace remove %s --scope %s'%s", record.Name, rival.Name(), otherwise))
 		}
 	}
@@ -112,9 +112,11 @@ func (s *scope) lookup(name string) (state.Marketplace, error) {
 		}
 		known = &state.Marketplace{Name: name, Origin: origin}
 	}
-	users := s.user.Marketplace(name)
-	if known == nil || known.Hash == "" && users != nil && users.Origin == known.Origin {
-		known = users
+	known = cmp.Or(known, s.user.Marketplace(name))
+	for _, other := range s.before.Scopes() {
+		if theirs := other.Marketplace(name); known != nil && known.Hash == "" && theirs != nil && theirs.Origin == known.Origin {
+			known = theirs // for its copy
+		}
 	}
 	if known == nil && name == builtinName {
 		known = &state.Marketplace{Name: name, Origin: builtinOrigin}

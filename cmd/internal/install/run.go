@@ -163,7 +163,7 @@ func (r *run) plan(verb func(*draft) error) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	planned := &draft{run: r, before: before, plan: &Plan{Plugins: []Change{}}}
+	planned := &draft{run: r, before: before, plan: &Plan{Plugins: []Change{}}, packs: map[*store.Tree]bool{}}
 	planned.user = planned.newScope(before.User)
 	if err := verb(planned); err != nil {
 		return nil, err

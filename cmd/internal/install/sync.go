@@ -56,6 +56,7 @@ func (s *scope) sync(frozen bool) error {
 	if err := s.admit(wants, false, true); err != nil {
 		return err
 	}
+	s.keepCatalogs()
 	s.removeOrphans()
 	for _, id := range slices.Sorted(maps.Keys(s.files.Pins)) {
 		if s.plugins[id] == nil && frozen {
@@ -66,6 +67,19 @@ func (s *scope) sync(frozen bool) error {
 	}
 	s.Marketplaces = slices.DeleteFunc(s.Marketplaces, func(known state.Marketplace) bool { return s.files.Marketplaces[known.Name] == "" })
 	return nil
+}
+
+// keepCatalogs keeps each marketplace that was fetched for a pinned plugin, so that it can be searched.
+func (s *scope) keepCatalogs() {
+	for _, found := range s.admitted {
+		known := s.Marketplace(found.marketplace)
+		if known.Hash != "" || known.Origin.Kind != state.Git || found.tree == nil || found.receipt.Source.Kind != spec.SourceRelative {
+			continue
+		}
+		if fetched, err := s.fetch(spec.Source{Kind: spec.SourceGit, URL: known.Origin.Location, SHA: found.receipt.Commit}); err == nil {
+			known.Commit, known.Hash, s.packs[fetched.Tree] = found.receipt.Commit, fetched.Tree.Hash(), true
+		}
+	}
 }
 
 // pinHolds tells whether the lock is enough to get a plugin, without its marketplace.

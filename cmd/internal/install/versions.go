@@ -2,12 +2,13 @@ package install
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"deps.dev/util/semver"
 
 	"c4o/cmd/internal/fetch"
 	"c4o/cmd/internal/state"
@@ -17,10 +18,15 @@ import (
 
 func satisfies(version string, ranges []string) bool {
 	return !slices.ContainsFunc(ranges, func(text string) bool {
-		parsed, versionErr := semver.NewVersion(version)
-		allowed, rangeErr := semver.NewConstraint(text)
-		return versionErr != nil || rangeErr != nil || !allowed.Check(parsed)
+		parsed, versionErr := semver.NPM.Parse(version)
+		allowed, rangeErr := parseRange(text)
+		return versionErr != nil || rangeErr != nil || !allowed.MatchVersion(parsed)
 	})
+}
+
+// parseRange reads npm's ranges, and also takes a comma for "and".
+func parseRange(text string) (*semver.Constraint, error) {
+	return semver.NPM.ParseConstraint(strings.ReplaceAll(text, ",", " "))
 }
 
 // outOfRangeError is a plugin of which no version will do.
@@ -29,7 +35,7 @@ type outOfRangeError struct{ error }
 // obtainRelease finds the newest release in the wanted ranges, since the listed version is not.
 func (s *scope) obtainRelease(w want, entry *spec.Entry, listedVersion string) (*candidate, error) {
 	for _, text := range w.ranges {
-		if _, err := semver.NewConstraint(text); err != nil {
+		if _, err := parseRange(text); err != nil {
 			return nil, fmt.Errorf("%q is not a version range such as ^1.2; ask the author of the plugin that needs it", text)
 		}
 	}
@@ -70,22 +76,18 @@ func (s *scope) obtainTag(w want, entry *spec.Entry, repository string) (*candid
 	if err != nil {
 		return nil, err
 	}
-	var best *semver.Version
-	for text := range tags {
-		if version, err := semver.NewVersion(text); err == nil && satisfies(text, w.ranges) && (best == nil || version.GreaterThan(best)) {
-			best = version
-		}
-	}
-	if best == nil {
+	inRange := slices.DeleteFunc(slices.Sorted(maps.Keys(tags)), func(version string) bool { return !satisfies(version, w.ranges) })
+	if len(inRange) == 0 {
 		return nil, nil
 	}
+	best := slices.MaxFunc(inRange, semver.NPM.Compare)
 	tagged := *entry
 	w.refresh = true
 	if entry.Source.Kind == spec.SourceGit {
-		tagged.Source.Ref, tagged.Source.SHA = tags[best.Original()], ""
+		tagged.Source.Ref, tagged.Source.SHA = tags[best], ""
 		return asVersion(best)(s.obtainEntry(w, w.catalog, &tagged))
 	}
-	then, err := s.open(state.Origin{Kind: state.Git, Location: repository, Ref: tags[best.Original()]})
+	then, err := s.open(state.Origin{Kind: state.Git, Location: repository, Ref: tags[best]})
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +98,10 @@ func (s *scope) obtainTag(w want, entry *spec.Entry, repository string) (*candid
 }
 
 // asVersion lets the tag speak, because authors forget the version in the manifest.
-func asVersion(version *semver.Version) func(*candidate, error) (*candidate, error) {
+func asVersion(version string) func(*candidate, error) (*candidate, error) {
 	return func(found *candidate, err error) (*candidate, error) {
 		if err == nil {
-			found.receipt.Version = version.Original()
+			found.receipt.Version = version
 		}
 		return found, err
 	}

@@ -115,4 +115,3 @@ func ReadOptional(file string) ([]byte, error) {
 	}
 	return os.ReadFile(file)
 }
-

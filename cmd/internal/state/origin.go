@@ -47,6 +47,11 @@ func (o Origin) SamePlace(other Origin) bool {
 	return o.Kind == other.Kind && o.place() == other.place()
 }
 
+// SameSource is SamePlace, but also holds for a folder and its own file URL.
+func (o Origin) SameSource(other Origin) bool {
+	return strings.TrimPrefix(o.place(), "file://") == strings.TrimPrefix(other.place(), "file://")
+}
+
 // Mark is a short name for the origin's place.
 func (o Origin) Mark() string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(o.place()))) }
 

@@ -7,12 +7,13 @@ package watch
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/paths"
@@ -68,12 +69,18 @@ func Follow(ctx context.Context, p paths.Paths, directory string, first *generat
 func fingerprint(p paths.Paths, active *generate.Active) string {
 	sum := sha256.New()
 	shown := *active
-	shown.Watch = nil
-	_ = json.NewEncoder(sum).Encode(shown) // it was JSON a moment ago
+	shown.Watch, shown.Plugins = nil, nil
+	var buffer []byte
+	encode := func(value any) {
+		buffer, _ = fastjson.Append(buffer[:0], value, fastjson.SortMapKeys) // it was JSON a moment ago
+		sum.Write(buffer)
+	}
+	encode(&shown)
 	stamp(sum, p.Settings())
 	stamp(sum, p.Secrets())
-	for _, plugin := range active.Plugins {
-		if store.Open(p).Holds(plugin.Root) {
+	for i := range active.Plugins {
+		plugin := &active.Plugins[i]
+		if encode(plugin); store.Open(p).Holds(plugin.Root) {
 			continue
 		}
 		for _, agent := range plugin.Agents {
