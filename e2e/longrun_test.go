@@ -99,7 +99,12 @@ var startRemedy = regexp.MustCompile(`c4o (longrun start --contract \S+ --projec
 func TestLongrunStartNamesTheRemedyWhereNobodyIsAsked(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		person := withLongrun(t, w)
-		turn := w.Run([]string{"go"}, act("start", slugContract(nil)))
+		var turn *Turn
+		if start := act("start", slugContract(nil)); w.Host == V1 {
+			turn = w.Session().Answering(Approve).Prompt("go", start)
+		} else {
+			turn = w.Run([]string{"go"}, start)
+		}
 		hasFields(t, person.ask("status"), Object{"code": "NO_RUN"})
 		remedy := startRemedy.FindStringSubmatch(turn.Result(0))
 		if remedy == nil {
