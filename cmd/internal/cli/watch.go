@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,8 +114,7 @@ func (w *watchSession) report(active *generate.Active, err error) {
 	}
 	now.Time, now.Accepted, w.accepted = time.Now(), w.accepted, nil
 	if w.asJSON {
-		line, _ := json.Marshal(now) // it holds only text and numbers
-		_, _ = w.Out.Write(append(line, '\n'))
+		_ = w.JSONLine(now) // a closed pipe ends the process
 	} else {
 		w.Printf("%s", now.text(w.last))
 	}

@@ -3,9 +3,8 @@ package install
 import (
 	"bytes"
 	"encoding/json"
-	"os"
+	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,18 +40,19 @@ func (s *scope) describeUpdate(change *Change, old *state.Plugin, found *candida
 	change.Diagnostics = slices.DeleteFunc(slices.Clone(change.Diagnostics), func(now translate.Diagnostic) bool {
 		return slices.ContainsFunc(before.Diagnostics, func(then translate.Diagnostic) bool { return then.File == now.File && then.Message == now.Message })
 	})
-	files, err := s.filesOf(found)
-	if err != nil {
+	if old.InPlace() || found.receipt.InPlace() {
+		return
+	}
+	was, wasErr := s.store.Get(old.Hash)
+	now, nowErr := found.tree, error(nil)
+	if now == nil {
+		now, nowErr = s.store.Get(found.receipt.Hash)
+	}
+	if wasErr != nil || nowErr != nil {
 		change.Executes = summary.Executes()
 		return
 	}
-	programs, others := changedFiles(files, before.Plugin.Root, summary.Executes())
-	if len(programs) > 0 {
-		change.Executes = append(change.Executes, "changed code in "+generate.Few(programs))
-	}
-	if len(others) > 0 {
-		change.Differences = append(change.Differences, "changed "+generate.Few(others))
-	}
+	describeFiles(change, was, now, strings.Join(summary.Executes(), "\n"))
 }
 
 func hasNew[T any](before, after []T) bool {
@@ -65,41 +65,40 @@ func hasNew[T any](before, after []T) bool {
 	})
 }
 
-func (s *scope) filesOf(found *candidate) ([]store.File, error) {
-	if found.receipt.InPlace() {
-		return nil, nil
-	}
-	if found.tree != nil {
-		return found.tree.Files(), nil
-	}
-	tree, err := store.ReadFolder(s.store.Root(found.receipt.Hash), ".")
-	if err != nil {
-		return nil, err
-	}
-	return tree.Files(), nil
+var codeExtensions = strings.Fields(".sh .bash .zsh .fish .ps1 .cmd .bat .py .js .mjs .cjs .ts .mts .cts .jsx .tsx .awk .jq .sed .rb .pl .php .lua .go .jar .wasm .node .so .exe .lock .lockb")
+
+// isCode counts a name without an extension too, since a script can source it, but not one like LICENSE.
+func isCode(file store.File, commands string) bool {
+	name, extension := path.Base(file.Path), path.Ext(file.Path)
+	return file.Kind == store.Executable || bytes.HasPrefix(file.Data, []byte("#!")) || slices.Contains(codeExtensions, extension) ||
+		extension == "" && name != strings.ToUpper(name) || name == "package-lock.json" || strings.Contains(commands, "/"+name)
 }
 
-var codeExtensions = strings.Fields(".sh .bash .zsh .fish .ps1 .cmd .bat .py .js .mjs .cjs .ts .mts .cts .rb .pl .php .lua .go .jar .wasm .node .so .exe .lock .lockb")
-
-// changedFiles names the files that are new or differ from those at oldRoot. A hook
-// whose command line is the same runs something new all the same if its script has changed.
-func changedFiles(files []store.File, oldRoot string, executes []string) (programs, others []string) {
-	commands := strings.Join(executes, "\n")
-	for _, file := range files {
-		old, err := os.ReadFile(filepath.Join(oldRoot, file.Path))
-		if file.Kind == store.Link {
-			var target string
-			target, err = os.Readlink(filepath.Join(oldRoot, file.Path))
-			old = []byte(target)
-		}
-		switch name := path.Base(file.Path); {
-		case err == nil && bytes.Equal(old, file.Data):
-		case commands != "" && (file.Kind == store.Executable || bytes.HasPrefix(file.Data, []byte("#!")) ||
-			slices.Contains(codeExtensions, path.Ext(name)) || strings.Contains(commands, "/"+name) || name == "package-lock.json"):
+// describeFiles names the files that differ. A hook whose command line is the same
+// runs something new all the same if its script has changed.
+func describeFiles(change *Change, was, now *store.Tree, commands string) {
+	gone := map[string]store.File{}
+	for _, file := range was.Files() {
+		gone[file.Path] = file
+	}
+	var programs, others []string
+	for _, file := range now.Files() {
+		switch old := gone[file.Path]; {
+		case old.Kind == file.Kind && bytes.Equal(old.Data, file.Data):
+		case commands != "" && isCode(file, commands):
 			programs = append(programs, file.Path)
 		default:
 			others = append(others, file.Path)
 		}
+		delete(gone, file.Path)
 	}
-	return programs, others
+	if len(programs) > 0 {
+		change.Executes = append(change.Executes, "changed code in "+generate.Few(programs))
+	}
+	if len(others) > 0 {
+		change.Differences = append(change.Differences, "new content in "+generate.Few(others))
+	}
+	if len(gone) > 0 {
+		change.Differences = append(change.Differences, "deleted "+generate.Few(slices.Sorted(maps.Keys(gone))))
+	}
 }

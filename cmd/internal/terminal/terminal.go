@@ -2,12 +2,15 @@
 package terminal
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -36,20 +39,42 @@ func (s Streams) Errorf(format string, args ...any) {
 }
 
 // JSON writes a result for scripts.
-func (s Streams) JSON(value any) error {
-	encoder := json.NewEncoder(s.Out)
+func (s Streams) JSON(value any) error { return s.writeJSON(value, "  ") }
+
+// JSONLine is JSON on one line.
+func (s Streams) JSONLine(value any) error { return s.writeJSON(value, "") }
+
+func (s Streams) writeJSON(value any, indent string) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// JSON escapes only the controls below the space.
+	out, rest := bufio.NewWriter(s.Out), encoded.Bytes()
+	for at := bytes.IndexFunc(rest, steers); at >= 0; at = bytes.IndexFunc(rest, steers) {
+		control, size := utf8.DecodeRune(rest[at:])
+		fmt.Fprintf(out, `%s\u%04x`, rest[:at], control)
+		rest = rest[at+size:]
+	}
+	_, _ = out.Write(rest) // Flush reports it
+	return out.Flush()
 }
 
-// Plain replaces every character that could steer a terminal, other than newline and tab.
+// steers tells whether a character could steer a terminal. Newline and tab do not count.
+func steers(r rune) bool {
+	if r < 0x7f {
+		return r < ' ' && r != '\n' && r != '\t'
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Plain replaces every character that could steer a terminal.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\t' || (r >= ' ' && r < 0x7f) {
-			return r
-		}
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if steers(r) {
 			return unicode.ReplacementChar
 		}
 		return r
