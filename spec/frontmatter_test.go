@@ -123,6 +123,8 @@ func TestLeniencyNeverWidensAnAgentsTools(t *testing.T) {
 		"---\ndisallowedTools: [Write\nmcpAllow: db:*\n---\nBody",
 		"---\ntools: Read, Write\ndisallowedTools: {Write: yes}\n---\nBody",
 		"---\ntools: Read\nBody",
+		"---\ndescription: >\n  x\n tools: Read\n---\nBody",
+		"---\ndescription: x\n<example>\ndisallowedTools: Bash\n</example>\n---\nBody",
 		"---\ntoo",
 		"tools: Read\n---\nBody",
 		"# Title\n---\ntools: Read\n---\nBody",

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -10,6 +11,11 @@ import (
 func (r *reader) toolList(fields *node, key, consequence string) (list ToolList, ok bool) {
 	m := fields.member(key)
 	if m == nil {
+		if holder := swallower(fields, key); holder != nil {
+			r.report(CodeUnreadableTools, holder.at, "%q is inside the text of %q, which is not valid YAML, so %s", key, holder.key, consequence).
+				Fix = "Start the key at the beginning of its line, above " + strconv.Quote(holder.key) + "."
+			return ToolList{Present: true}, false
+		}
 		return ToolList{}, true
 	}
 	list.Present = true
@@ -26,6 +32,21 @@ func (r *reader) toolList(fields *node, key, consequence string) (list ToolList,
 		list.Entries = append(list.Entries, words...)
 	}
 	return list, true
+}
+
+// swallower finds a value that was rescued as plain text and has a line that may have been meant as key.
+func swallower(fields *node, key string) *member {
+	for _, m := range fields.all() {
+		if !m.value.rescued {
+			continue
+		}
+		for line := range strings.Lines(m.value.text) {
+			if found, _, isKey := cutKey(strings.TrimSpace(line)); isKey && found == key {
+				return &m
+			}
+		}
+	}
+	return nil
 }
 
 // words reads a list of names that may also be written as one text.
