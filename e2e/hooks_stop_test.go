@@ -80,6 +80,36 @@ func TestStopFailureFiresInsteadOfStop(t *testing.T) {
 	})
 }
 
+func TestInterruptEndsARunningHook(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", hooks(on("PreToolUse", "Bash", "touch judging; sleep 7101")))
+		s := w.Session()
+		turn := s.Start("go", Bash("touch unjudged"))
+		Eventually(t, "the hook", func() bool { return w.Exists("judging") })
+		s.Interrupt()
+		turn.Wait()
+		awaitNoProcess(t, w, "sleep 7101")
+		s.Prompt("go", Write("later", "x"))
+		created(t, w, "later")
+		notCreated(t, w, "unjudged")
+	})
+}
+
+// OpenCode 1 is idle while a Stop hook runs, so there is no turn to interrupt.
+func TestInterruptedStopHookDoesNotRestartTheTurn(t *testing.T) {
+	On(t, V2, func(t *testing.T, w *World) {
+		w.Install("p", hooks(on("Stop", "", "[ -e judging ] && exit; touch judging\n"+awaitRelease+"echo carry on >&2; exit 2")))
+		s := w.Session()
+		turn := s.Start("go")
+		Eventually(t, "the hook", func() bool { return w.Exists("judging") })
+		s.Interrupt()
+		turn.Wait()
+		awaitNoProcess(t, w, "hooks/0.sh")
+		w.Write(Files{"release": ""})
+		Lacks(t, s.Prompt("again").Last().Text(), "carry on")
+	})
+}
+
 func TestInterruptIsNotAStop(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Install("p", hooks(records("Stop", ""), records("StopFailure", "")))

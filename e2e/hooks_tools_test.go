@@ -324,3 +324,16 @@ func TestWebFetchHooksCoverCodeModesFetch(t *testing.T) {
 		equal(t, "fetches of the forbidden page", forbiddenHits.Load(), 0)
 	})
 }
+
+func TestShellTimeoutIsAFailure(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", hooks(addsContext("PostToolUse", "", "it succeeded"), addsContext("PostToolUseFailure", "", "it failed")))
+		s := w.Session()
+		Contains(t, s.Prompt("go", Call("Bash", Object{"command": "sleep 30", "timeout": 200})).Result(0), "it failed")
+		if w.Host == V2 {
+			turn := s.Prompt("go", Bash("kill -9 $$"), Call("Bash", Object{"command": "sleep 1", "background": true}))
+			Contains(t, turn.Result(0), "it failed")
+			Contains(t, turn.Result(1), "it succeeded")
+		}
+	})
+}

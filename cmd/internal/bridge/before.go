@@ -32,6 +32,10 @@ func (b *bridge) before(ctx context.Context, s *session, event callEvent) callRe
 	changed, err := b.admit(ctx, s, c)
 	if err != nil {
 		text := strings.Join(append([]string{err.Error()}, c.notes...), "\n\n")
+		// "opencode run" prints a tool's error. The TUIs fold it away, but for OpenCode 2's shell.
+		if !b.Headless && (b.Host == translate.V1 || c.workdir == "") {
+			b.report(ctx, s, err.Error())
+		}
 		b.finish(s, c, text, true, nil)
 		return callReply{Refusal: text}
 	}

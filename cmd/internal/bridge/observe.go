@@ -30,7 +30,12 @@ func (b *bridge) observe(ctx context.Context, event happening) {
 		b.observers.Go(func() { b.notification(ctx, s, "permission_prompt", "OpenCode needs your permission to use "+tool) })
 	case "idle", "interrupted", "failed":
 		worked := false
-		b.locked(func() { worked, s.busy = s.busy, false })
+		b.locked(func() {
+			worked, s.busy = s.busy, false
+			if event.Kind == "interrupted" && s.interrupt != nil {
+				s.interrupt()
+			}
+		})
 		b.observers.Go(func() { b.turnEnded(ctx, s, event, worked) })
 	case "deleted":
 		b.locked(func() { delete(b.sessions, s.id) })

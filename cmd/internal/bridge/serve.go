@@ -3,6 +3,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,13 +89,13 @@ func (b *bridge) answer(ctx context.Context, method string, params []byte) (resu
 	case "request":
 		return inSession(ctx, b, params, b.request)
 	case "before":
-		return inSession(ctx, b, params, b.before)
+		return inTurn(ctx, b, params, b.before)
 	case "permission":
-		return inSession(ctx, b, params, b.permission)
+		return inTurn(ctx, b, params, b.permission)
 	case "after":
-		return inSession(ctx, b, params, b.after)
+		return inTurn(ctx, b, params, b.after)
 	case "stop":
-		return inSession(ctx, b, params, b.stop)
+		return inTurn(ctx, b, params, b.stop)
 	case "stopsEarly":
 		return inSession(ctx, b, params, b.stopsEarly)
 	case "compacting":
@@ -123,6 +124,22 @@ func inSession[Event sessionEvent, Reply any](ctx context.Context, b *bridge, pa
 		return nil, err
 	}
 	return handle(ctx, s, event), nil
+}
+
+// inTurn is inSession for work that ends when the user interrupts the turn. A
+// decision that was cut short is no answer, so it lets nothing through.
+func inTurn[Event sessionEvent, Reply any](ctx context.Context, b *bridge, params []byte, handle func(context.Context, *session, Event) Reply) (any, error) {
+	turn := ctx
+	reply, err := inSession(ctx, b, params, func(ctx context.Context, s *session, event Event) Reply {
+		b.locked(func() {
+			if s.turn == nil || s.turn.Err() != nil {
+				s.turn, s.interrupt = context.WithCancel(ctx)
+			}
+			turn = s.turn
+		})
+		return handle(turn, s, event)
+	})
+	return reply, cmp.Or(err, turn.Err())
 }
 
 func (b *bridge) locked(change func()) {

@@ -32,6 +32,8 @@ type session struct {
 	agent, model string
 	promptID     string
 	busy         bool
+	turn         context.Context
+	interrupt    context.CancelFunc
 	ending       bool // a hook said "continue: false"
 	stops        hooks.StopCounter
 	grants       []match.Rule      // allowed-tools, until the user's next message

@@ -46,7 +46,7 @@ func Run(ctx context.Context, streams terminal.Streams, args []string) int {
 	case errors.Is(err, errReported):
 		return 1
 	case !parsed || errors.As(err, new(usageError)):
-		streams.Errorf("c4o: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		streams.Errorf("c4o: %v\nUsage: %s\nRun '%s --help' for more.\n", err, command.UseLine(), command.CommandPath())
 		return 2
 	default:
 		streams.Errorf("c4o: %v\n", err)

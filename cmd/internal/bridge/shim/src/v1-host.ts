@@ -19,6 +19,9 @@ export interface V1Registration {
 /** Marks the prompts that c4o itself sends. */
 export const OWN = "c4o"
 
+const TOAST_MS = 10_000
+const TOAST_AT_LEAST_MS = 2500
+
 const RESTART = "Plugins have changed. Hooks are current; restart OpenCode to get the changed commands, skills, agents and servers."
 
 export class V1Host implements Operations<V1Registration> {
@@ -29,6 +32,8 @@ export class V1Host implements Operations<V1Registration> {
   finish = async (_session: string, answer: string): Promise<string> => answer
   /** The commands to expand: ours, less those that the user defines too. */
   typed = new Set<string>()
+  private readonly unshown: string[] = []
+  private toasting?: NodeJS.Timeout
   private applied?: V1Registration | null
 
   constructor(
@@ -77,8 +82,20 @@ export class V1Host implements Operations<V1Registration> {
   skills: Operations<never>["skills"] = async () => ((await this.route("get", "/skill")) as { name: string }[]).map((skill) => skill.name)
 
   notify: Operations<never>["notify"] = async ({ text }) => {
-    if (this.headless) process.stderr.write(text + "\n")
-    else await this.client.tui.showToast({ body: { message: text, variant: "info", duration: 10_000 } }).catch(() => {})
+    if (this.headless) return void process.stderr.write(text + "\n")
+    this.unshown.push(text)
+    if (!this.toasting) await this.toast()
+  }
+
+  /** A toast replaces the one before it, so each gets its time and later notices wait. */
+  private async toast(): Promise<void> {
+    const message = this.unshown.splice(0).join("\n\n")
+    this.toasting = message ? setTimeout(() => void this.toast(), TOAST_AT_LEAST_MS).unref() : undefined
+    if (message) await this.client.tui.showToast({ body: { message, variant: "info", duration: TOAST_MS } }).catch(() => {})
+  }
+
+  dispose(): void {
+    clearTimeout(this.toasting)
   }
 
   wake: Operations<never>["wake"] = async ({ session: id, text, agent, model }) => {

@@ -149,7 +149,8 @@ export class V1Turns {
   }
 
   fail(session: string, error: { name: string; data: { message?: unknown; statusCode?: unknown } }): void {
-    const kind = this.working.delete(session) && error.name !== "MessageAbortedError" ? "failed" : "interrupted"
+    const worked = this.working.delete(session)
+    const kind = error.name === "MessageAbortedError" ? "interrupted" : worked ? "failed" : "idle"
     this.bridge.tell({ kind, session, text: String(error.data.message), status: error.data.statusCode as number | undefined })
   }
 

@@ -21,7 +21,10 @@ export async function bindV1({ client, directory, project }: V1Input, places: Pl
       await bridge.start()
       host.configure(config)
     },
-    dispose: () => bridge.close(),
+    dispose: () => {
+      host.dispose()
+      return bridge.close()
+    },
     "command.execute.before": async (input, output) => turns.command(input, output),
     "chat.message": (input, output) => turns.prompt(input, output),
     "chat.params": async (input, output) => turns.failBlockedPrompt(input, output),

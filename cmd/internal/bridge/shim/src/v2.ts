@@ -10,6 +10,13 @@ interface V2Message {
   content: readonly { type: string; text?: string | null }[]
 }
 
+interface V2Details {
+  output?: string
+  exit?: number
+  status?: string
+  sessionID?: string
+}
+
 export async function bindV2(ctx: V2, places: Places): Promise<() => Promise<void>> {
   const { directory, project } = ctx.location
   const host = new V2Host(ctx)
@@ -146,8 +153,10 @@ class V2Binding {
       const { content = [], output } = e.result
       const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content
       const text = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
-      const details = (e.tool === "shell" || e.tool === "subagent" ? output : {}) as { output?: string; exit?: number; sessionID?: string }
-      const reply = await this.bridge.ask("after", { ...callOf(e), text, stdout: details.output, exit: details.exit, child: details.sessionID })
+      const details = (e.tool === "shell" || e.tool === "subagent" ? output : {}) as V2Details
+      // A command that timed out or was killed has no exit code.
+      const exit = e.tool === "shell" && details.status !== "running" ? (details.exit ?? -1) : undefined
+      const reply = await this.bridge.ask("after", { ...callOf(e), text, stdout: details.output, exit, child: details.sessionID })
       if (reply?.error) throw new Error(reply.error)
       if (reply?.text !== undefined) e.result = { ...e.result, content: [{ type: "text", text: reply.text }] }
       if (reply?.append) {
