@@ -164,10 +164,11 @@ func TestReported_SupportFilesAreReadWithoutAPrompt(t *testing.T) {
 		})
 		script, guide := filepath.Join(root, "skills/s/scripts/x.sh"), filepath.Join(root, "shared/guide.md")
 		s := w.Session()
-		turn := s.Prompt("go", Skill("p:s", ""), Read(script), Read(guide), Bash(script))
+		turn := s.Prompt("go", Skill("p:s", ""), Read(script), Read(guide), Bash(script), Bash("cat "+guide+" | head -3"))
 		Contains(t, turn.Result(1), "echo script ran")
 		Contains(t, turn.Result(2), "the shared guide")
 		Contains(t, turn.Result(3), "script ran")
+		Contains(t, turn.Result(4), "the shared guide")
 		equal(t, "prompts", len(s.Asked()), 0)
 
 		s.Answering(Reject).Prompt("go", Write(guide, "overwritten"), Edit(script, "script ran", "changed"), Bash("cp /dev/null "+guide))

@@ -39,7 +39,10 @@ func (b *bridge) before(ctx context.Context, s *session, event callEvent) callRe
 		b.finish(s, c, text, true, nil)
 		return callReply{Refusal: text}
 	}
-	reply := callReply{Approve: b.approvals(c)}
+	var reply callReply
+	if b.Host == translate.V1 {
+		reply.Approve = b.approvals(c)
+	}
 	if changed {
 		reply.Input = c.Input
 	}

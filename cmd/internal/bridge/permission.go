@@ -83,20 +83,10 @@ func (b *bridge) approvals(c *call) []string {
 	switch {
 	case approved:
 		return []string{"*"}
-	case len(c.views) == 1 && b.readsSupportFile(c.views[0]):
+	case b.readsSupportFiles(c):
 		return []string{externalDirectory}
 	}
 	return nil
-}
-
-func (b *bridge) readsSupportFile(view translate.Call) bool {
-	path := cmp.Or(view.Text("file_path"), view.Text("path"))
-	if path == "" || !slices.Contains([]string{"Read", "Glob", "Grep"}, view.Tool) || within(b.Directory, path) {
-		return false
-	}
-	path = realPath(path)
-	return within(realPath(b.Paths.Sessions()), path) || within(realPath(b.Paths.PluginData()), path) ||
-		slices.ContainsFunc(b.plugins.Load().plugins, func(p *plugin) bool { return within(p.realRoot, path) })
 }
 
 // scriptFetch judges a Code Mode script's fetch, which fires no tool event of its own.

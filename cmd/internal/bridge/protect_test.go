@@ -77,3 +77,27 @@ func TestS7_ShellCallsThatChangeTheInstallation(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyReadingSupportFilesNeedsNoPrompt(t *testing.T) {
+	b := guarded(t)
+	b.plugins.Store(&catalogue{plugins: []*plugin{{realRoot: b.place().Abs("~/plugin")}}})
+	for command, want := range map[string]bool{
+		"cat ~/plugin/a.md":                   true,
+		"grep -n x ../plugin/a.md b.md | wc":  true,
+		"ls ~/plugin/*.md":                    true,
+		"cat a.md":                            false,
+		"cat ~/plugin/a.md ~/.ssh/id":         false,
+		"cat ~/plugin/../secret":              false,
+		"cat ~/plugin/a.md < ~/secret":        false,
+		"cat ~/plugin/a.md $OTHER":            false,
+		"cat a.md > ~/plugin/a.md":            false,
+		"cd ~/plugin && cat a/../../../x":     false,
+		"cat ~/plugin/a.md; rm ~/plugin/a.md": false,
+	} {
+		c := &call{callEvent: callEvent{Tool: "shell", Input: anyObject{"command": command}}}
+		b.describe(c)
+		if got := b.readsSupportFiles(c); got != want {
+			t.Errorf("%s: got %v", command, got)
+		}
+	}
+}
