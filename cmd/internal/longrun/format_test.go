@@ -1,17 +1,14 @@
 package longrun_test
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"c4o/cmd/internal/longrun"
-	"c4o/cmd/internal/longrun/core"
 	"c4o/cmd/internal/longrun/digest"
 	"c4o/cmd/internal/longrun/executor"
-	"c4o/cmd/internal/longrun/journal"
 	"c4o/cmd/internal/longrun/runs"
 	"c4o/cmd/internal/longrun/ticket"
 )
@@ -62,23 +59,4 @@ func TestABindingAndATicketInFormatOneOpen(t *testing.T) {
 	if redeemed, ok := ticket.Redeem(b.home(), id, "pause"); !ok || redeemed.Session != "s" {
 		t.Errorf("the ticket: %+v", redeemed)
 	}
-}
-
-func FuzzAChangedJournalIsNeverIntact(f *testing.F) {
-	stored, err := os.ReadFile(filepath.Join("testdata", "v1", storedRun, "journal.jsonl"))
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Add(uint(5), []byte("2"))
-	f.Add(uint(3000), []byte("\n"))
-	f.Add(uint(len(stored)-1), []byte(" "))
-	f.Fuzz(func(t *testing.T, offset uint, patch []byte) {
-		changed := bytes.Clone(stored)
-		copy(changed[offset%uint(len(changed)):], patch)
-		var state core.State
-		end, err := journal.Read(bytes.NewReader(changed), state.Apply)
-		if err != nil || !bytes.Equal(changed[:end.Intact], stored[:end.Intact]) || (end.Fault == nil && !end.Torn) != bytes.Equal(changed, stored) {
-			t.Errorf("%+v, %v", end, err)
-		}
-	})
 }

@@ -97,8 +97,8 @@ func Decode(data []byte) (*Manifest, error) {
 	files := make([]File, 0, len(data)/64)
 	for rest := data[len(header):]; len(rest) > 0; {
 		path, fields, next, ok := cutRecord(rest, 2+sha256.Size)
-		if !ok {
-			return nil, errors.New("it is cut short")
+		if !ok || fields[0] != 'f' && fields[0] != 'l' || fields[1] > 1 {
+			return nil, errors.New("it is cut short or damaged")
 		}
 		files = append(files, File{Path: string(path), Link: fields[0] == 'l', Executable: fields[1] == 1, Hash: [sha256.Size]byte(fields[2:])})
 		rest = next

@@ -147,6 +147,7 @@ func FuzzDecode(f *testing.F) {
 	var seed bytes.Buffer
 	_ = (&Manifest{Files: []File{{Path: "a", Executable: true}, {Path: "b", Link: true}}}).Encode(&seed)
 	f.Add(seed.Bytes())
+	f.Add(bytes.Replace(seed.Bytes(), []byte("bl"), []byte("bx"), 1))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if decoded, err := Decode(data); err == nil && newManifest(decoded.Files).Fingerprint != decoded.Fingerprint {
 			t.Errorf("%q is not what its files encode to", data)
