@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"c4o/cmd/internal/longrun"
 	"c4o/cmd/internal/longrun/core"
@@ -60,11 +62,11 @@ func Serve(ctx context.Context, home string, in io.Reader, out io.Writer) error 
 		return fmt.Errorf("expected a hook's JSON payload on standard input: %w", err)
 	}
 	loaded.NoteHook(home)
-	answer := digest.Compact(contained(home, payload, func() (Answer, error) { return decide(ctx, home, payload) }))
-	if string(answer) == "{}" {
+	answer := contained(home, payload, func() (Answer, error) { return decide(ctx, home, payload) })
+	if reflect.ValueOf(answer).IsZero() {
 		return nil
 	}
-	_, err := out.Write(append(answer, '\n'))
+	_, err := out.Write(append(digest.Compact(answer), '\n'))
 	return err
 }
 
@@ -104,6 +106,9 @@ func decide(ctx context.Context, home string, payload Payload) (Answer, error) {
 	controller, err := longrun.ForSession(home, payload.Session)
 	if controller == nil {
 		return Answer{}, err
+	}
+	if payload.Event == preToolUse && controller.Run.Permits(payload.Session, time.Now()) {
+		return Answer{}, nil
 	}
 	state, err := controller.Glance()
 	if err != nil {

@@ -78,6 +78,7 @@ func (r Run) writeSnapshot(state *core.State, journal stamp.Stamp) {
 	body := append(digest.Compact(snapshot{snapshotVersion, journal, crc32.ChecksumIEEE(ledger), state}), '\n')
 	content := io.MultiReader(bytes.NewReader(append([]byte(checksum(body)+" "), body...)), bytes.NewReader(ledger))
 	_ = atomicfile.WriteDerived(r.snapshotFile(), content, 0o600)
+	r.writePermit(state, journal)
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(data)) }
