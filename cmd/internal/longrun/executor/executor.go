@@ -45,9 +45,9 @@ type Job struct {
 // A context that ends with context.DeadlineExceeded as its cause is a timeout; any other is an interruption.
 func Run(ctx context.Context, job Job) (receipt core.Receipt, log []byte) {
 	receipt = core.Receipt{Launched: job.Launch, Platform: runtime.GOOS + "/" + runtime.GOARCH, ExitCode: -1, Termination: NeverRan}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(job.Launch.TimeoutMs)*time.Millisecond)
+	run := &running{Job: job, receipt: &receipt, began: time.Now()}
+	ctx, cancel := context.WithDeadline(ctx, run.began.Add(time.Duration(job.Launch.TimeoutMs)*time.Millisecond))
 	defer cancel()
-	run := &running{Job: job, receipt: &receipt}
 	if err := run.execute(ctx); err != nil {
 		fmt.Fprintf(&run.output, "longrun: cannot start %s: %v\n", job.Check.Command[0], err)
 	}
@@ -67,6 +67,7 @@ func Run(ctx context.Context, job Job) (receipt core.Receipt, log []byte) {
 type running struct {
 	Job
 	receipt   *core.Receipt
+	began     time.Time
 	output    capture
 	reportErr error
 }
@@ -77,7 +78,6 @@ func (r *running) execute(ctx context.Context) error {
 	env := append(slices.Clip(r.Env), "PWD="+r.Dir)
 	streamed := r.Check.Report != nil && r.Check.Report.Path == ""
 	reportBefore := r.reportStamp()
-	began := time.Now()
 	child, err := process.Start(process.Command{Path: r.Check.Command[0], Args: r.Check.Command[1:], Dir: r.Dir, Env: env, MergeOutput: !streamed, Family: family})
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (r *running) execute(ctx context.Context) error {
 		_, _ = io.Copy(&r.output, child.Stdout)
 	})
 	r.await(ctx, child)
-	r.receipt.DurationMs = time.Since(began).Milliseconds() // cleaning up is longrun's time, not the check's
+	r.receipt.DurationMs = time.Since(r.began).Milliseconds() // cleaning up is longrun's time, not the check's
 	child.Release()
 	family.Close() // what the check left running dies too, and lets go of the pipes
 
