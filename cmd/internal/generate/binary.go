@@ -4,39 +4,17 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"sync"
 	"time"
 
 	"c4o/cmd/internal/atomicfile"
 	"c4o/cmd/internal/paths"
+	"c4o/cmd/internal/version"
 )
-
-// buildOf tells builds of c4o apart without reading them. The private copy is
-// given the time of its source, so the two count as one build.
-func buildOf(file string) string {
-	info, err := os.Stat(file)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), "@", info.ModTime().Unix())
-}
-
-// running names this process's program, on Linux even after an upgrade has replaced it.
-func running() string {
-	const self = "/proc/self/exe"
-	if _, err := os.Stat(self); err == nil && runtime.GOOS == "linux" {
-		return self
-	}
-	file, _ := os.Executable() // "" fails where it is opened
-	return file
-}
-
-var build = sync.OnceValue(func() string { return buildOf(running()) })
 
 // BinaryCurrent tells whether the private copy that the shim starts is this build.
 func BinaryCurrent(p paths.Paths) bool {
 	info, err := os.Stat(p.Binary())
-	return err == nil && (runtime.GOOS == "windows" || info.Mode()&0o100 != 0) && buildOf(p.Binary()) == build()
+	return err == nil && (runtime.GOOS == "windows" || info.Mode()&0o100 != 0) && version.BuildOf(p.Binary()) == version.Build()
 }
 
 // KeepBinary makes the private copy this build. The caller holds the state's lock.
@@ -45,7 +23,7 @@ func KeepBinary(p paths.Paths) error {
 	if BinaryCurrent(p) {
 		return nil
 	}
-	source, err := os.Open(running())
+	source, err := os.Open(version.Running())
 	if err != nil {
 		return fmt.Errorf("cannot read c4o's own program: %w", err)
 	}

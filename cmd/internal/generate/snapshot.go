@@ -27,7 +27,7 @@ type sharedFiles struct {
 
 func (s sharedFiles) ReadDir(dir string) ([]fs.DirEntry, error) {
 	entries, err := s.recorder.ReadDir(dir)
-	hidden := []string{".DS_Store", "Thumbs.db", "__pycache__"}
+	hidden := []string{"Thumbs.db"} // besides what no tree holds
 	if dir == s.plugin {
 		// A plugin can be its project's root, and a lock cannot hold its own hash.
 		hidden = append(hidden, project.ManifestName, project.LockName)

@@ -17,6 +17,7 @@ import (
 	"c4o/cmd/internal/project"
 	"c4o/cmd/internal/state"
 	"c4o/cmd/internal/store"
+	"c4o/cmd/internal/version"
 	"c4o/spec"
 	"c4o/translate"
 )
@@ -39,7 +40,7 @@ type source struct {
 
 func newMaker(p paths.Paths, scope *state.Scope, settings translate.Settings) *maker {
 	m := &maker{paths: p, scope: scope, settings: settings, sources: map[string]*source{}}
-	m.salt = fmt.Append(nil, build(), p.Data, settings.Models, settings.MCPAllow)
+	m.salt = fmt.Append(nil, version.Build(), p.Data, settings.Models, settings.MCPAllow)
 	for _, marketplace := range scope.Marketplaces {
 		if marketplace.Origin.Kind != state.Folder {
 			continue

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -43,16 +44,12 @@ func (s *scope) describeUpdate(change *Change, old *state.Plugin, found *candida
 	if old.InPlace() || found.receipt.InPlace() {
 		return
 	}
-	was, wasErr := s.store.Get(old.Hash)
-	now, nowErr := found.tree, error(nil)
-	if now == nil {
-		now, nowErr = s.store.Get(found.receipt.Hash)
-	}
-	if wasErr != nil || nowErr != nil {
+	was, err := s.store.Get(old.Hash)
+	if err != nil {
 		change.Executes = summary.Executes()
 		return
 	}
-	describeFiles(change, was, now, strings.Join(summary.Executes(), "\n"))
+	describeFiles(change, was, cmp.Or(found.tree, found.stored), strings.Join(summary.Executes(), "\n"))
 }
 
 func hasNew[T any](before, after []T) bool {

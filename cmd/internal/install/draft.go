@@ -76,7 +76,7 @@ func (d *draft) openProject(place project.Place) (*scope, error) {
 
 // target is the scope that a verb adds to.
 func (d *draft) target() (*scope, error) {
-	if d.Installer.Scope == state.ProjectScope {
+	if d.Scope == state.ProjectScope {
 		return d.openProject(d.places.Target())
 	}
 	return d.user, nil
@@ -90,7 +90,7 @@ func (d *draft) visible() ([]*scope, error) {
 	if accepted != nil {
 		place = d.places.At(accepted.Root)
 	}
-	switch wanted := d.Installer.Scope; {
+	switch wanted := d.Scope; {
 	case wanted == state.ProjectScope && !found && accepted == nil:
 		return nil, fmt.Errorf("there is no %s in %s or above it; 'c4o install SOURCE --scope project' makes one", project.ManifestName, d.Directory)
 	case wanted == state.ProjectScope || wanted == "" && accepted != nil:
@@ -100,7 +100,7 @@ func (d *draft) visible() ([]*scope, error) {
 		}
 		scopes = append(scopes, opened)
 	}
-	if d.Installer.Scope != state.ProjectScope {
+	if d.Scope != state.ProjectScope {
 		scopes = append(scopes, d.user)
 	}
 	return scopes, nil
@@ -161,8 +161,8 @@ func (d *draft) findAll(names []string) ([]installedPlugin, error) {
 
 func (d *draft) notInstalled(name string, known []string) error {
 	where := ""
-	if d.Installer.Scope != "" {
-		where = " at " + d.Installer.Scope + " scope"
+	if d.Scope != "" {
+		where = " at " + d.Scope + " scope"
 	}
 	return notInstalledError{fmt.Errorf("%q is not installed%s%s", name, where, project.Suggest(name, known, "'c4o list' shows what is"))}
 }

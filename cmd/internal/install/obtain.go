@@ -36,6 +36,7 @@ type candidate struct {
 	receipt state.Plugin
 	loaded  *generate.Loaded
 	tree    *store.Tree // nil if it is read in place, or is in the store already
+	stored  *store.Tree // what the store has, if it is needed and intact
 	warning string
 }
 
@@ -116,15 +117,10 @@ func (s *scope) readInPlace(found *candidate, from *catalog, entry *spec.Entry) 
 	return found.described(), nil
 }
 
-// readCopy loads a candidate from its tree, or from the store if it has none.
-func (s *scope) readCopy(found *candidate, entry *spec.Entry) (*candidate, error) {
-	files := found.tree
-	var err error
-	if files != nil {
-		found.receipt.Hash = files.Hash()
-	} else if files, err = s.store.Get(found.receipt.Hash); err != nil {
-		return nil, err
-	}
+// readCopy loads a candidate that is not read in place.
+func (s *scope) readCopy(found *candidate, entry *spec.Entry) (_ *candidate, err error) {
+	files := cmp.Or(found.tree, found.stored)
+	found.receipt.Hash = files.Hash()
 	revision := cmp.Or(found.receipt.Commit, found.receipt.Source.SHA256)
 	found.receipt.Version = cmp.Or(found.receipt.Version, found.receipt.Source.Version, revision[:min(len(revision), 12)])
 	found.loaded, err = generate.LoadCopy(files, &found.receipt, listed(entry), generate.Identify(s.Paths, s.Scope, &found.receipt), s.settings.Translation())

@@ -15,24 +15,24 @@ import (
 func (s *scope) obtainRemote(found *candidate, entry *spec.Entry) (*candidate, error) {
 	asked := entry.Source
 	asked.URL, asked.Registry = fetch.PublicURL(asked.URL), fetch.PublicURL(asked.Registry)
-	var held state.Copy
-	if pinned := asked.SHA != "" || asked.SHA256 != ""; pinned || !found.refresh {
-		held = s.copyOf(asked, copies(s.plugins[found.id()], s.user.plugins[found.id()]))
+	var pinned spec.Source
+	if !found.refresh || asked.SHA != "" || asked.SHA256 != "" {
+		pinned, found.stored = s.copyOf(asked, copies(s.plugins[found.id()], s.user.plugins[found.id()]))
 	}
-	if held.Hash == "" {
-		held.Source, found.tree = s.adoptedCopy(found, asked)
+	if found.stored == nil {
+		pinned, found.tree = s.adoptedCopy(found, asked)
 	}
-	if held.Hash == "" && found.tree == nil {
+	if found.stored == nil && found.tree == nil {
 		fetched, err := s.fetch(entry.Source)
-		held.Source, found.tree = fetched.Pinned, fetched.Tree
+		pinned, found.tree = fetched.Pinned, fetched.Tree
 		if err != nil {
-			if held = s.copyOf(asked, s.everyCopy()); held.Hash == "" || found.updating {
+			if pinned, found.stored = s.copyOf(asked, s.everyCopy()); found.stored == nil || found.updating {
 				return nil, err
 			}
 			found.warning = fmt.Sprintf("using the copy that was fetched earlier: %v", err)
 		}
 	}
-	found.receipt.Source, found.receipt.Commit, found.receipt.Hash = held.Source, held.Source.SHA, held.Hash
+	found.receipt.Source, found.receipt.Commit = pinned, pinned.SHA
 	return s.readCopy(found, entry)
 }
 
@@ -58,18 +58,21 @@ func (d *draft) everyCopy() []state.Copy {
 }
 
 // copyOf returns the first intact copy that a fetch of asked could have given, or none.
-func (r *run) copyOf(asked spec.Source, copies []state.Copy) state.Copy {
+func (r *run) copyOf(asked spec.Source, copies []state.Copy) (spec.Source, *store.Tree) {
 	for _, held := range copies {
 		pinned := asked
 		pinned.SHA, pinned.SHA256 = cmp.Or(asked.SHA, held.Source.SHA), cmp.Or(asked.SHA256, held.Source.SHA256)
 		if asked.Version == "" || satisfies(held.Source.Version, []string{asked.Version}) {
 			pinned.Version = held.Source.Version
 		}
-		if pinned == held.Source && r.intact(held.Hash) {
-			return held
+		if pinned != held.Source {
+			continue
+		}
+		if tree, err := r.store.Get(held.Hash); err == nil {
+			return pinned, tree
 		}
 	}
-	return state.Copy{}
+	return asked, nil
 }
 
 // adoptedCopy reads the files that another program has installed. A project fetches
@@ -87,12 +90,4 @@ func (s *scope) adoptedCopy(found *candidate, asked spec.Source) (spec.Source, *
 		asked.SHA = found.adopted.Commit
 	}
 	return asked, tree
-}
-
-func (r *run) intact(hash string) bool {
-	if !store.ValidHash(hash) {
-		return false
-	}
-	damage, err := r.store.Verify(hash)
-	return err == nil && len(damage) == 0
 }

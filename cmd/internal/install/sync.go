@@ -114,7 +114,7 @@ func (s *scope) obtainPinned(w want) (_ *candidate, err error) {
 	found := &candidate{want: w, receipt: state.Plugin{
 		EntryName: w.name, Marketplace: w.marketplace, Version: pin.Version, Source: pin.Source, Commit: pin.Commit, Hash: pin.Hash, Entry: pin.Entry,
 	}}
-	if !s.intact(pin.Hash) {
+	if found.stored, err = s.store.Get(pin.Hash); err != nil {
 		if found.tree, err = s.refetch(s.Marketplace(w.marketplace).Origin, &found.receipt); err != nil {
 			return nil, err
 		}
@@ -132,7 +132,7 @@ func (s *scope) repair() {
 	generate.Parallel(len(plugins), func(i int) {
 		if origin := s.Marketplace(plugins[i].Marketplace).Origin; origin.Kind == state.Builtin {
 			trees[i], failures[i] = generate.Builtin()
-		} else if !s.intact(plugins[i].Hash) {
+		} else if damage, err := s.store.Verify(plugins[i].Hash); err != nil || len(damage) > 0 {
 			trees[i], failures[i] = s.recover(plugins[i])
 		}
 	})

@@ -72,7 +72,7 @@ func (s Store) retire(root string, grace time.Duration) (notices []string, err e
 	case grace > 0 && unused < grace:
 		return nil, nil
 	}
-	damage, err := s.VerifyRoot(root)
+	damage, err := s.verify(root)
 	if errors.Is(err, ErrNewer) {
 		return nil, nil
 	}

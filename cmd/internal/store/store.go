@@ -140,7 +140,8 @@ func writeLink(root string, tree *Tree, file File) error {
 }
 
 func (s Store) restore(root string, tree *Tree) (notices []string, err error) {
-	for _, damage := range tree.index.compare(root) {
+	_, damages := tree.index.compare(root)
+	for _, damage := range damages {
 		name := filepath.Join(root, damage.Path)
 		if damage.State == Edited {
 			kept, err := s.keepEdited(root, damage.Path)

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 )
 
 // Damage is a file of a stored tree that is not as it was put.
@@ -27,27 +28,45 @@ const (
 
 // Verify compares what Put placed with its hash. Files that a plugin has added
 // to its own folder are no damage. The error wraps fs.ErrNotExist if the tree is gone.
-func (s Store) Verify(hash string) ([]Damage, error) {
-	return s.VerifyRoot(s.Root(hash))
+func (s Store) Verify(hash string) ([]Damage, error) { return s.verify(s.Root(hash)) }
+
+func (s Store) verify(root string) ([]Damage, error) {
+	index, err := s.manifestOf(root)
+	_, damage := index.compare(root)
+	return damage, err
 }
 
-// VerifyRoot is Verify for a tree known by its folder.
-func (s Store) VerifyRoot(root string) ([]Damage, error) {
-	if _, err := os.Stat(root); err != nil {
-		return nil, err
-	}
-	index, _, err := readManifest(root + manifestSuffix)
+// Get reads back a tree that Put placed, without the files that its plugin has added since.
+func (s Store) Get(hash string) (*Tree, error) {
+	root := s.Root(hash)
+	index, err := s.manifestOf(root)
 	if err != nil {
 		return nil, err
 	}
-	if s.Root(index.hash()) != root {
-		return nil, fmt.Errorf("%s is damaged: it lists another tree", root+manifestSuffix)
+	files, damage := index.compare(root)
+	isCopiedLink := func(file File) bool { return file.Kind == Link && file.Data == nil } // on Windows; its target is lost
+	if len(damage) > 0 || index.hash() != hash || slices.ContainsFunc(files, isCopiedLink) {
+		return nil, fmt.Errorf("%s is damaged; run 'c4o install'", root)
 	}
-	return index.compare(root), nil
+	return &Tree{Warnings: index.Warnings, files: files, index: index, nodes: link(files)}, nil
 }
 
-// compare lists a folder that has been replaced as edited, before its files as missing.
-func (m manifest) compare(root string) (damage []Damage) {
+func (s Store) manifestOf(root string) (manifest, error) {
+	if _, err := os.Stat(root); err != nil {
+		return manifest{}, err
+	}
+	index, _, err := readManifest(root + manifestSuffix)
+	if err == nil && s.Root(index.hash()) != root {
+		err = fmt.Errorf("%s is damaged: it lists another tree", root+manifestSuffix)
+	}
+	if err != nil {
+		return manifest{}, err
+	}
+	return index, nil
+}
+
+// compare reads the listed files. A folder that has been replaced is edited, and its files are missing.
+func (m manifest) compare(root string) (files []File, damage []Damage) {
 	sound := map[string]bool{".": true}
 	var isSound func(dir string) bool
 	isSound = func(dir string) bool {
@@ -60,45 +79,45 @@ func (m manifest) compare(root string) (damage []Damage) {
 		return sound[dir]
 	}
 	for _, listed := range m.Files {
-		state := Missing
+		file, state := File{Path: listed.Path, Kind: listed.Kind}, Missing
 		if isSound(path.Dir(listed.Path)) {
-			state = inspect(root, listed)
+			file.Data, state = inspect(root, listed)
 		}
+		files = append(files, file)
 		if state != "" {
 			damage = append(damage, Damage{listed.Path, state})
 		}
 	}
-	return damage
+	return files, damage
 }
 
 // Holds reports whether root is the place of a stored tree, and not a folder read in place.
 func (s Store) Holds(root string) bool { return filepath.Dir(root) == s.paths.Store() }
 
-// inspect returns "" for a file that is as listed. One that a plugin has made executable is.
-func inspect(root string, listed entry) State {
+// inspect gives the state "" to a file that is as listed. One that a plugin has made executable is.
+func inspect(root string, listed entry) (data []byte, _ State) {
 	name := filepath.Join(root, listed.Path)
 	info, err := os.Lstat(name)
 	if err != nil {
-		return Missing
+		return nil, Missing
 	}
 	isWindows := runtime.GOOS == "windows" // where links may be copies, and there are no modes
-	var data []byte
 	switch {
 	case listed.Kind == Link && info.Mode()&fs.ModeSymlink != 0:
 		target, _ := os.Readlink(name)
 		data = []byte(filepath.ToSlash(target))
 	case listed.Kind == Link && isWindows:
-		return ""
+		return nil, ""
 	case listed.Kind != Link && info.Mode().IsRegular() && info.Size() == int64(listed.Size):
 		data, _ = os.ReadFile(name)
 	default:
-		return Edited
+		return nil, Edited
 	}
 	switch {
 	case digest(data) != listed.SHA256:
-		return Edited
+		return nil, Edited
 	case listed.Kind == Executable && KindOf(info.Mode()) != Executable && !isWindows:
-		return NotExecutable
+		return nil, NotExecutable
 	}
-	return ""
+	return data, ""
 }
