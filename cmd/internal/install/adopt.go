@@ -21,7 +21,7 @@ type Adoption struct {
 	Name        string
 	Marketplace string // "" for a lone plugin
 	Source      string // of the marketplace, as "c4o install" takes it
-	Clone       string // a folder that may hold the marketplace already; it is only read
+	Clone       string // a folder or file that may hold the marketplace already; it is only read
 	Copy        string // a folder that may hold the plugin as it was installed; likewise
 	Commit      string // of that copy
 	Scope       string
@@ -100,26 +100,32 @@ func (s *scope) openAdopted(adoption Adoption) (*catalog, error) {
 			return opened, nil
 		}
 	}
-	// A lock needs a commit, and a folder that is no clone has none.
-	_, noGit := os.Stat(filepath.Join(adoption.Clone, ".git"))
-	if origin.Kind == state.Git && filepath.IsAbs(adoption.Clone) && (noGit == nil || s.files == nil) {
-		opened, err := s.copies.get(state.Marketplace{Name: adoption.Clone, Origin: origin}, func() (*catalog, error) {
-			return s.readClone(origin, adoption.Clone, noGit == nil)
-		})
-		if err == nil {
+	if !origin.Local() && filepath.IsAbs(adoption.Clone) {
+		opened, err := s.copies.get(state.Marketplace{Name: adoption.Clone, Origin: origin}, func() (*catalog, error) { return s.readClone(origin, adoption.Clone) })
+		// A lock needs a commit, and a folder that is no clone has none.
+		if err == nil && (s.files == nil || opened.record.Commit != "" || opened.record.Origin.Kind == state.URL) {
 			return opened, nil
 		}
 	}
 	return s.open(origin)
 }
 
-func (r *run) readClone(origin state.Origin, folder string, isGit bool) (_ *catalog, err error) {
+// readClone reads a clone, a plain folder or a downloaded marketplace.json as the copy of origin.
+func (r *run) readClone(origin state.Origin, clone string) (*catalog, error) {
 	opened := &catalog{record: state.Marketplace{Origin: origin}, fetched: true}
-	if isGit {
-		fetched, fetchErr := r.Fetcher.Source(r.ctx, spec.Source{Kind: spec.SourceGit, URL: folder})
+	info, err := os.Stat(clone)
+	if err != nil {
+		return nil, err
+	}
+	switch _, noGit := os.Stat(filepath.Join(clone, ".git")); {
+	case !info.IsDir():
+		opened.record.Origin.Kind = state.URL
+		opened.tree, err = bareMarketplace(state.ReadOptional(clone))
+	case noGit == nil:
+		fetched, fetchErr := r.Fetcher.Source(r.ctx, spec.Source{Kind: spec.SourceGit, URL: clone})
 		opened.tree, opened.record.Commit, err = fetched.Tree, fetched.Pinned.SHA, fetchErr
-	} else {
-		opened.tree, err = store.ReadFolder(folder, ".")
+	default:
+		opened.tree, err = store.ReadFolder(clone, ".")
 	}
 	if err != nil {
 		return nil, err

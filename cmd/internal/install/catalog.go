@@ -56,6 +56,11 @@ func (r *run) open(origin state.Origin) (*catalog, error) {
 			fetched, fetchErr := r.fetch(spec.Source{Kind: spec.SourceGit, URL: origin.Location, Ref: origin.Ref})
 			opened.tree, opened.record.Commit, err = fetched.Tree, fetched.Pinned.SHA, fetchErr
 		}
+		if err != nil && mayBeAFile(origin) {
+			if file, fileErr := r.open(state.Origin{Kind: state.URL, Location: origin.Location}); fileErr == nil {
+				return file, nil
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -66,18 +71,25 @@ func (r *run) open(origin state.Origin) (*catalog, error) {
 	})
 }
 
+// mayBeAFile tells whether an address that was taken for a repository could serve a marketplace.json.
+func mayBeAFile(origin state.Origin) bool {
+	return origin.Kind == state.Git && origin.Ref == "" && strings.HasPrefix(origin.Location, "http") &&
+		!strings.HasSuffix(origin.Location, ".git") && !strings.HasPrefix(origin.Location, github)
+}
+
 func (r *run) download(origin state.Origin) (*store.Tree, error) {
-	var data []byte
-	var err error
-	if origin.Local() {
-		if !strings.EqualFold(filepath.Ext(origin.Location), ".json") {
-			return nil, fmt.Errorf("%s is a file; name the folder of a plugin or marketplace, or a marketplace.json", origin)
-		}
-		data, err = os.ReadFile(origin.Location)
-	} else {
+	switch {
+	case !origin.Local():
 		defer r.progress("Fetching " + origin.String())()
-		data, err = r.Fetcher.Marketplace(r.ctx, origin.Location)
+		return bareMarketplace(r.Fetcher.Marketplace(r.ctx, origin.Location))
+	case !strings.EqualFold(filepath.Ext(origin.Location), ".json"):
+		return nil, fmt.Errorf("%s is a file; name the folder of a plugin or marketplace, or a marketplace.json", origin)
 	}
+	return bareMarketplace(os.ReadFile(origin.Location))
+}
+
+// bareMarketplace makes a marketplace of only its JSON file, if that could be read.
+func bareMarketplace(data []byte, err error) (*store.Tree, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -43,9 +43,7 @@ func (o Origin) public() string {
 }
 
 // SamePlace tells whether two origins differ at most in ref, credentials or spelling.
-func (o Origin) SamePlace(other Origin) bool {
-	return o.Kind == other.Kind && o.place() == other.place()
-}
+func (o Origin) SamePlace(other Origin) bool { return o.place() == other.place() }
 
 // SameSource is SamePlace, but also holds for a folder and its own file URL.
 func (o Origin) SameSource(other Origin) bool {
