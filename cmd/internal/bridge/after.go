@@ -19,7 +19,7 @@ func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (repl
 	if c.skill != nil && !event.Failed {
 		text, err := b.callSkill(ctx, s, *c.skill)
 		if err != nil {
-			text, event.Failed = fmt.Sprintf("Skill %s did not load: %v", c.skill.Name, err), true
+			text, event.Failed = err.Error(), true
 		}
 		event.Text, reply.Text = text, &text
 	}

@@ -18,7 +18,10 @@ func (b *bridge) fork(ctx context.Context, s *session, forked *skill, text strin
 	answer, err := b.host.delegate(ctx, delegation{
 		Session: s.id, Agent: agent, Title: forked.Name, Prompt: text, Model: b.modelFor(s, agent, forked.Model),
 	})
-	return fmt.Sprintf("Skill %q completed (forked execution).\n\nResult:\n%s", forked.Name, answer), err
+	if err != nil {
+		return "", forked.stopped(err)
+	}
+	return fmt.Sprintf("Skill %q completed (forked execution).\n\nResult:\n%s", forked.Name, answer), nil
 }
 
 // admitFork applies the user's rules for subagents to the model's call of a forking skill.

@@ -32,6 +32,8 @@ const (
 	trustNothing
 )
 
+func (s *skill) stopped(cause error) error { return refusalf("/%s stopped: %v", s.Name, cause) }
+
 // expandCommand turns a typed command into the text for the model.
 func (b *bridge) expandCommand(ctx context.Context, s *session, use invocation, reply *promptReply) error {
 	if !use.UserInvocable {
@@ -46,7 +48,7 @@ func (b *bridge) expandCommand(ctx context.Context, s *session, use invocation, 
 	}
 	text, err := b.invoke(ctx, s, use)
 	if err != nil {
-		return refusalf("/%s did not run: %v", use.Name, err)
+		return err
 	}
 	tags := fmt.Sprintf("<command-message>%[1]s</command-message>\n<command-name>/%[1]s</command-name>", use.Name)
 	if use.arguments != "" {
@@ -97,7 +99,7 @@ func (b *bridge) render(ctx context.Context, s *session, use invocation) (string
 	}
 	rules, err := b.rulesForSkill(ctx, s, use.skill)
 	if err != nil {
-		return "", err
+		return "", use.stopped(err)
 	}
 	_ = os.MkdirAll(use.plugin.Data, 0o700) // whatever needs the folder will say that it is missing
 	scope := use.plugin.scope
