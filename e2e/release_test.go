@@ -47,5 +47,7 @@ func TestInstalledFromAClone(t *testing.T) {
 	clone := cloneOfThisTree(t, w)
 	w.Setenv("GOBIN", filepath.Join(w.Dir, "bin"))
 	clone.Exec("go", "install", "./cmd/c4o")
-	worksWithoutTheCheckout(t, w, clone, filepath.Join(w.Dir, "bin", "c4o"))
+	c4o := filepath.Join(w.Dir, "bin", "c4o")
+	Contains(t, w.Exec(c4o, "--version"), clone.Sh("git rev-parse HEAD")[:12])
+	worksWithoutTheCheckout(t, w, clone, c4o)
 }
