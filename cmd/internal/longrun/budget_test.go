@@ -130,6 +130,11 @@ func TestARestartShowsTheCombinedSpending(t *testing.T) {
 	b.start(nil).has("predecessor.runId", first, "checks.unit.status", "NOT_RUN")
 	b.verify("unit").has("usage.attempts", 1, "combinedUsage.attempts", 2, "combinedUsage.candidates", 1)
 	b.do("status", "--run", first).has("state", "CANCELLED")
+
+	// Losing the pointer to the latest run must not free the worktree for another.
+	b.do("reconcile", "--run", first)
+	b.sh("rm " + b.home() + "/*/latest")
+	b.try("start", "--contract", "../contract.json").refused("RUN_ALREADY_OPEN")
 }
 
 func TestAGrantChangesOnlyItsListAndTheRevision(t *testing.T) {

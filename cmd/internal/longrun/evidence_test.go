@@ -91,6 +91,8 @@ func TestVerifyAllRunsWhatIsMissingCheapestFirst(t *testing.T) {
 	b.verify("*").has("receipts.0.checkId", "unit", "receipts.1.checkId", "slow", "usage.attempts", 3)
 	b.verify("*").has("status", "PASS", "usage.attempts", 3)
 	b.do("receipts", "--check", "slow").has("total", 1, "receipts.0.attempt", 3)
+	b.do("receipts", "--check", "*").has("total", 3)
+	b.try("receipts", "--check", "slwo").refused("UNKNOWN_CHECK")
 }
 
 func TestAProtectedChangeRefusesVerification(t *testing.T) {
@@ -154,7 +156,7 @@ func TestAPersonAtATerminalCopiesNoHash(t *testing.T) {
 	typing("y\n", "start").ok().says("sh test.sh")
 	typing("reject\nStill wrong.\n", "review").ok()
 	b.status().has("state", "PAUSED", "review.reason", "Still wrong.")
-	typing("yes\r\nOne more try.\r\n", "amend", "--additional-candidates", "1").ok().says("Granted 1 more candidates")
+	typing("yes\r\nOne more try.\r\n", "amend", "--additional-candidates", "1").ok().says("Granted 1 more candidate.")
 	b.do("resume")
 	b.write("test.sh", sumTest+"# tidied\n")
 	b.pass()

@@ -86,6 +86,12 @@ func (c *Controller) Receipts(ctx context.Context, page Page) (*Receipts, error)
 	if err != nil {
 		return nil, err
 	}
+	if page.CheckID == core.AllChecks {
+		page.CheckID = ""
+	}
+	if _, declared := status.Checks[page.CheckID]; !declared && page.CheckID != "" {
+		return nil, refusal.New("UNKNOWN_CHECK", "%q is not a check of this run", page.CheckID).Either("Leave the check out to list every receipt.")
+	}
 	all, err := c.Run.Receipts(page.CheckID)
 	if err != nil {
 		return nil, err

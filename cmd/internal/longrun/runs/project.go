@@ -89,7 +89,15 @@ func (p Project) Run(id string) (Run, error) {
 	var latest Run
 	var written time.Time
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && ValidID(entry.Name()) && info.ModTime().After(written) {
+		if !ValidID(entry.Name()) {
+			continue
+		}
+		// The journal's time, because merely reading an old run can rewrite the caches in its folder.
+		info, err := os.Stat(p.run(entry.Name()).Journal())
+		if err != nil {
+			info, err = entry.Info()
+		}
+		if err == nil && info.ModTime().After(written) {
 			latest, written = p.run(entry.Name()), info.ModTime()
 		}
 	}

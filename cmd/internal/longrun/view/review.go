@@ -74,7 +74,7 @@ func (p *page) history(d *longrun.Dossier) {
 
 // Grant says what a grant adds.
 func Grant(grant core.Granted) string {
-	return notes(when(grant.Candidates > 0, fmt.Sprintf("%d more candidates", grant.Candidates)), when(grant.Attempts > 0, fmt.Sprintf("%d more attempts", grant.Attempts)),
+	return notes(when(grant.Candidates > 0, counted(grant.Candidates, "more candidate")), when(grant.Attempts > 0, counted(grant.Attempts, "more attempt")),
 		when(grant.CheckTimeMs > 0, duration(grant.CheckTimeMs)+" more check time"), when(!grant.Deadline.IsZero(), "a deadline of "+moment(grant.Deadline)))
 }
 

@@ -111,7 +111,11 @@ func testCounts(tests *core.Tests) string {
 	if tests == nil {
 		return ""
 	}
-	return fmt.Sprintf("%d tests, %d failed, %d skipped", tests.Total, tests.Failed, tests.Skipped)
+	return fmt.Sprintf("%s, %d failed, %d skipped", counted(tests.Total, "test"), tests.Failed, tests.Skipped)
+}
+
+func counted(count int, noun string) string {
+	return fmt.Sprintf("%d %s%s", count, noun, when(count != 1, "s"))
 }
 
 func when(condition bool, text string) string {
