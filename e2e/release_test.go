@@ -46,7 +46,7 @@ func TestInstalledFromAClone(t *testing.T) {
 	w := Alone(t, V1)
 	clone := cloneOfThisTree(t, w)
 	w.Setenv("GOBIN", filepath.Join(w.Dir, "bin"))
-	clone.Exec("go", "install", "./cmd/c4o")
+	clone.Exec("go", "install", "-buildvcs=true", "./cmd/c4o") // the default, unless GOFLAGS says otherwise
 	c4o := filepath.Join(w.Dir, "bin", "c4o")
 	Contains(t, w.Exec(c4o, "--version"), clone.Sh("git rev-parse HEAD")[:12])
 	worksWithoutTheCheckout(t, w, clone, c4o)
