@@ -105,16 +105,18 @@ func TestLongrunDispatchStopsTheHostAtAPause(t *testing.T) {
 		if err := runner.Start(); err != nil {
 			t.Fatal(err)
 		}
-		exited := make(chan error, 1)
-		go func() { exited <- runner.Wait() }()
+		exited := make(chan int, 1)
+		go func() {
+			_ = runner.Wait() // the exit code says more
+			exited <- runner.ProcessState.ExitCode()
+		}()
 		// Three starts of the host come first, so only the runner's own limit bounds this wait.
 		for !w.Exists("started") && len(exited) == 0 {
 			time.Sleep(10 * time.Millisecond)
 		}
 		person.do("pause", "--reason", "enough for today")
-		<-exited
+		equal(t, "the exit code", <-exited, 1)
 		created(t, w, "started")
-		equal(t, "the exit code", runner.ProcessState.ExitCode(), 1)
 		Contains(t, output.String(), "RUN_PAUSED", "enough for today")
 		awaitNoProcess(t, w, "")
 	})

@@ -100,9 +100,11 @@ func serverOf(t *testing.T, transport string) Server {
 func relay(t *testing.T, server Server, options *sdk.ClientOptions) (*sdk.ClientSession, error) {
 	in, toRelay := io.Pipe()
 	fromRelay, out := io.Pipe()
-	ended := make(chan error, 1)
+	ended := make(chan struct{})
 	go func() {
-		ended <- Relay(context.Background(), Relayed(server, "c4o").Env[RelayVariable], in, out, io.Discard, func(string, []string) {})
+		defer close(ended)
+		// A relay that fails shows as an error of the client's.
+		_ = Relay(context.Background(), Relayed(server, "c4o").Env[RelayVariable], in, out, io.Discard, func(string, []string) {})
 		out.Close()
 	}()
 	t.Cleanup(func() {

@@ -44,7 +44,7 @@ func TestHookCommands(t *testing.T) {
 		`"$CLAUDE_PLUGIN_ROOT"/OK.sh`:                   "missing-script",
 		`A=1 timeout 5s python3.12 -u ROOT/no`:          "missing-script",
 		`cat | uv run ROOT/gone.py || true`:             "missing-script",
-		`sh ROOT/../shared/x.sh`:                        "missing-script",
+		`sh ROOT/../common/x.sh`:                        "missing-script",
 		`ROOT/ok.sh --config=ROOT/gone.json`:            "missing-file",
 		`ROOT/plain.sh`:                                 "not-executable",
 		`exec env A=1 ROOT/plain.sh`:                    "not-executable",

@@ -103,7 +103,7 @@ func renderAgent(active *generate.Active, chosen *settings.Settings, name, direc
 		return render.Result{}, fmt.Errorf("cannot render %s: all plugins are off; run 'c4o enable --all'", name)
 	}
 	hint := project.Suggest(name, known, "run 'c4o list' to see what is enabled here")
-	return render.Result{}, fmt.Errorf("no command, skill or agent is called %q; %s", name, strings.Join(append([]string{hint}, active.Notices...), "\n"))
+	return render.Result{}, fmt.Errorf("no command, skill or agent is called %q%s", name, strings.Join(append([]string{hint}, active.Notices...), "\n"))
 }
 
 func renderable(plugin *translate.Plugin) []string {

@@ -106,8 +106,8 @@ func TestTreeIsAFileSystem(t *testing.T) {
 func TestS4_LinksAreKeptReplacedOrLeftOut(t *testing.T) {
 	outside := files{"secret": "secret"}.folder(t)
 	marketplace := files{
-		"shared/a.md": "a", "shared/back": "-> ../p/own.md", "shared/out": "-> ../../secret", "shared/again": "-> ../shared",
-		"p/own.md": "own", "p/in": "-> own.md", "p/sub/roundabout": "-> ../../p/in", "p/file": "-> ../shared/a.md", "p/dir": "-> ../shared",
+		"common/a.md": "a", "common/back": "-> ../p/own.md", "common/out": "-> ../../secret", "common/again": "-> ../common",
+		"p/own.md": "own", "p/in": "-> own.md", "p/sub/roundabout": "-> ../../p/in", "p/file": "-> ../common/a.md", "p/dir": "-> ../common",
 		"p/up": "-> ../../" + filepath.Base(outside) + "/secret", "p/absolute": "-> " + outside + "/secret",
 		"p/git": "-> ../.git/config", ".git/config": "token", "p/dangling": "-> nothing", "p/loop": "-> loop",
 		"p/here": "-> .", "p/climb": "-> here/../..",
