@@ -27,9 +27,6 @@ func withPlugins(b *testing.B, hosts []*Host, sizes []int, bench func(*testing.B
 
 // installGuarded installs a marketplace, and a plugin with hooks on Write and Edit.
 func installGuarded(b *testing.B, w *World, size int) {
-	if size == 0 {
-		return
-	}
 	m := marketOf(b, w, size)
 	// These two download a program on every tool call.
 	m.plugins = slices.DeleteFunc(m.plugins, func(name string) bool { return name == "protect-mcp" || name == "review-agent-governance" })
@@ -48,26 +45,47 @@ func reportBridgeMemory(b *testing.B, w *World) {
 	}
 }
 
-func BenchmarkHostStartAndFirstTurn(b *testing.B) {
-	withPlugins(b, Hosts, []int{0, 1, 91}, func(b *testing.B, w *World) {
-		w.Run([]string{"the first start sets up the host's database"})
-		for b.Loop() {
-			w.Run([]string{"go"}).First()
+// besideNoPlugins times the work in w and on a host without c4o, turn about, so
+// that the machine's drift falls on both. It reports medians.
+func besideNoPlugins(b *testing.B, w *World, work func(*World)) {
+	worlds := []*World{w, Alone(b, w.Host)}
+	times := make([][]float64, len(worlds))
+	for _, each := range worlds {
+		each.Write(Files{"a.txt": "content"})
+		work(each) // the first start sets up the host's database
+	}
+	for round := 0; b.Loop(); round++ {
+		for i := range worlds {
+			turn := (i + round) % len(worlds)
+			start := time.Now()
+			work(worlds[turn])
+			times[turn] = append(times[turn], float64(time.Since(start).Nanoseconds()))
 		}
+	}
+	with, without := median(times[0]), median(times[1])
+	b.ReportMetric(with, "ns/op")
+	b.ReportMetric(without, "plain-ns/op")
+	b.ReportMetric(with/without, "ratio")
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}
+
+func BenchmarkHostStartAndFirstTurn(b *testing.B) {
+	withPlugins(b, Hosts, []int{1, 91}, func(b *testing.B, w *World) {
+		besideNoPlugins(b, w, func(w *World) { w.Run([]string{"go"}).First() })
 	})
 }
 
 func fortyCalls(b *testing.B, w *World) {
-	w.Write(Files{"a.txt": "content"})
 	steps := slices.Repeat([]Step{Read("a.txt"), Bash("true")}, 20)
-	w.Session().Prompt("warm up", steps...)
-	for b.Loop() {
-		w.Session().Prompt("go", steps...).Result(39)
-	}
+	besideNoPlugins(b, w, func(w *World) { w.Session().Prompt("go", steps...).Result(39) })
 	reportBridgeMemory(b, w)
 }
 
-func BenchmarkFortyUnhookedCalls(b *testing.B) { withPlugins(b, Hosts, []int{0, 1, 91}, fortyCalls) }
+func BenchmarkFortyUnhookedCalls(b *testing.B) { withPlugins(b, Hosts, []int{1, 91}, fortyCalls) }
 
 func BenchmarkFortyHookedCalls(b *testing.B) {
 	withPlugins(b, Hosts, []int{1}, func(b *testing.B, w *World) {
