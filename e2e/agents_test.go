@@ -74,6 +74,16 @@ func TestAgentModelAliasIsMapped(t *testing.T) {
 	})
 }
 
+func TestUsersSettingsForAnAgentKeepItsToolList(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Write(Files{"opencode.json": `{"agent": {"p:reader": {"model": "fake/` + OtherModel + `"}}}`})
+		w.Install("p", Files{"agents/reader.md": agent("tools: Read")})
+		request := w.Session().Prompt("go", Agent("p:reader", "a job")).Child().First()
+		equal(t, "the model", request.Model, OtherModel)
+		equal(t, "the tools", JSON(request.Tools), `["read"]`)
+	})
+}
+
 func TestAgentMaxTurns(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Install("p", Files{"agents/a.md": agent("maxTurns: 2")})

@@ -108,6 +108,7 @@ func TestSkillIsCalledAndTyped(t *testing.T) {
 		root := w.Install("p", Files{
 			"skills/s/SKILL.md": markdown("Skill on $0 in ${CLAUDE_SKILL_DIR}: !´echo live´", "description: Does the thing", "when_to_use: on Mondays"),
 			"commands/c.md":     markdown("Command on $ARGUMENTS.", "description: Commands the thing"),
+			"commands/long.md":  strings.Repeat("More than the hosts keep of a tool's result.\n", 2500) + "The end.",
 		})
 		dir := filepath.Join(root, "skills", "s")
 		lists(t, w, Skills, "p:s")
@@ -119,6 +120,11 @@ func TestSkillIsCalledAndTyped(t *testing.T) {
 		Contains(t, turn.Request(1).Text(), "Base directory for this skill: "+dir, "Skill on apples in "+dir+": live")
 		Contains(t, turn.Request(2).Text(), "Command on pears and plums.")
 		Contains(t, s.Type("/p:s figs").First().Text("user"), "Skill on figs in "+dir+": live")
+
+		s.Undo()
+		turn = s.Prompt("go", Skill("p:s", "apples"), Skill("p:long", ""))
+		Contains(t, turn.Result(0), "Skill on apples")
+		equal(t, "a long skill is whole", strings.Contains(turn.Result(1), "The end."), true)
 	})
 }
 
@@ -211,15 +217,51 @@ func TestForkedSkillRunsInASubagent(t *testing.T) {
 			"agents/a.md":       markdown("You are the fork's agent.", "description: d"),
 		})
 		w.Model.When("Forked job on apples.", Say("verdict on apples"))
-		w.Model.When("Forked job on pears.", Say("verdict on pears"))
+		w.Model.When("Forked job on pears.", Skill("p:f", "pears"), Say("verdict on pears"))
 		s := w.Session()
 		called := s.Prompt("an earlier secret", Skill("p:f", "apples"))
 		Contains(t, called.Child().First().Text(), "You are the fork's agent.", "Forked job on apples.")
 		Lacks(t, called.Child().First().Text(), "an earlier secret")
 		Contains(t, called.Result(0), "verdict on apples")
 
-		Contains(t, s.Type("/p:f pears").Child().First().Text(), "You are the fork's agent.", "Forked job on pears.")
+		typed := s.Type("/p:f pears")
+		Contains(t, typed.Child().First().Text(), "You are the fork's agent.", "Forked job on pears.")
+		Contains(t, typed.Child().Result(0), "already running")
+		Contains(t, typed.First().Text(), "verdict on pears")
+		w.CloseProject()
 		Contains(t, s.Prompt("and?").First().Text(), "verdict on pears")
+	})
+}
+
+func TestForksKeepTheirOwnGrantsAndEndWithTheTurn(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Permit(ask("Bash", "touch granted"))
+		w.Install("p", Files{
+			"skills/free/SKILL.md":  markdown("Free job $0.", "description: d", "context: fork", "allowed-tools: Bash(touch:*)"),
+			"skills/bound/SKILL.md": markdown("Bound job.", "description: d", "context: fork", "disallowed-tools: Write"),
+		})
+		w.Model.When("Free job beside", Bash(awaitRelease), Write("by-free", "x"), Bash("touch finished"))
+		w.Model.When("Bound job.", Bash("touch release; until [ -e finished ]; do sleep 0.05; done"), Write("by-bound", "x"))
+		w.Model.When("Free job typed", Bash("touch granted"))
+		s := w.Session().Answering(Approve)
+		s.Prompt("go", Together(Skill("p:free", "beside"), Skill("p:bound", "")))
+		prompts := len(s.Asked())
+		s.Type("/p:free typed")
+		equal(t, "prompts in the typed fork", len(s.Asked()), prompts)
+		created(t, w, "by-free", "granted")
+		notCreated(t, w, "by-bound")
+
+		for how, start := range map[string]func() *Turn{
+			"called": func() *Turn { return s.Start("go", Skill("p:free", "called")) },
+			"sent":   func() *Turn { return s.Start("/p:free sent") },
+		} {
+			w.Model.When("Free job "+how, Bash("touch "+how+"; sleep 7201"))
+			turn := start()
+			Eventually(t, "the fork's shell call", func() bool { return w.Exists(how) })
+			s.Interrupt()
+			awaitNoProcess(t, w, "sleep 7201")
+			equal(t, "requests of the interrupted fork", len(turn.Wait().Child().Requests()), 1)
+		}
 	})
 }
 

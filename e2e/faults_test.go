@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -45,13 +46,23 @@ func killBridge(t *testing.T, w *World) {
 func TestGuardHoldsWhenTheBridgeIsKilled(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Permit(allow("edit", "*"))
-		w.Install("p", merged(Files{"agents/reader.md": agent("tools: Read")}, hooks(
+		w.Install("p", merged(Files{"agents/reader.md": agent("tools: Read")}, mcpFile(Object{"db": StdioMCP(t)}), hooks(
+			decides("mcp__plugin_p_db__.*", "deny", "guarded"),
 			decides("Bash", "deny", "guarded").only("forbidden"),
 			on("PreToolUse", "Bash", "[ -e judging ] || { touch judging; sleep 7004; }").only("slow"),
 		)))
 		kill := func(Request) { killBridge(t, w) }
 		s := w.Session()
 		s.Prompt("go", Bash("touch forbidden-a").After(kill), Agent("p:reader", "a job", Write("written", "x").After(kill))).Result(1)
+
+		// The request that named the tools went to the bridge before this one.
+		tools := s.Prompt("go").First().Tools
+		long := tools[slices.IndexFunc(tools, func(tool string) bool { return strings.Contains(tool, LongTool[:20]) })]
+		replace := func(request Request) {
+			kill(request)
+			awaitNoProcess(t, w, "c4o bridge")
+		}
+		Lacks(t, s.Prompt("go", Together(Call("p_db_echo", text("hi")), Call(long, text("hi"))).After(replace)).Last().Text(), "echo: hi")
 
 		turn := s.Start("go", Bash("touch forbidden-slow"))
 		Eventually(t, "the slow hook", func() bool { return w.Exists("judging") })

@@ -48,14 +48,17 @@ func TestHookIfNarrowsAHandler(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Install("p", hooks(
 			blocks("PreToolUse", "Bash", "no commits").with(Object{"if": "Bash(git commit:*)"}),
-			blocks("PreToolUse", "", "no TypeScript").with(Object{"if": "Write(*.ts)"}),
+			blocks("PreToolUse", "", "no TypeScript").with(Object{"if": "Write(src/*.ts)"}),
 		))
-		turn := w.Session().Prompt("go", Bash("git status"), Bash("touch a && git commit -m x"), Write("src/a.ts", "x"), Write("a.go", "x"))
+		linked := w.In(w.Dir + "/link")
+		w.Exec("ln", "-s", w.Project, linked.Project)
+		turn := linked.Session().Prompt("go", Bash("git status"), Bash("touch a && git commit -m x"), Write("src/a.ts", "x"), Write("a.go", "x"),
+			Write(w.Path("src/b.ts"), "x"))
 		Contains(t, turn.Result(0), "On branch main")
 		Contains(t, turn.Result(1), "no commits")
 		Contains(t, turn.Result(2), "no TypeScript")
 		created(t, w, "a.go")
-		notCreated(t, w, "a", "src/a.ts")
+		notCreated(t, w, "a", "src/a.ts", "src/b.ts")
 	})
 }
 

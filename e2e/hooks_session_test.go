@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +19,8 @@ func TestReported_SessionStartIsInTheFirstRequest(t *testing.T) {
 		s := w.Session()
 		Contains(t, s.Prompt("go", Agent("p:a", "a job")).First().Text(), "plain greeting", "JSON greeting")
 		equal(t, "greetings in the second turn", strings.Count(s.Prompt("again").First().Text(), "plain greeting"), 1)
+		s.Undo()
+		equal(t, "greetings after an undo", strings.Count(s.Prompt("afresh").First().Text(), "plain greeting"), 1)
 		Lacks(t, w.Model.Everything(), "a failed greeting")
 		hasFields(t, payloads(t, w, "SessionStart", 1)[0], Object{"source": "startup", "session_id": s.ID, "cwd": w.Project})
 	})
@@ -87,7 +90,40 @@ func TestJ_BlockedPromptIsNeverStoredOrSent(t *testing.T) {
 		s.Prompt("once more sk-12345").Shows("that looks like a key")
 		s.Compact()
 		Contains(t, s.Prompt("after compaction").First().Text(), Summary)
+
+		s.Prompt("fill it", Say("full").FillingTheContext(), Summarize())
+		blocked = s.Prompt("sk-12345 in a full context")
+		blocked.Shows("that looks like a key")
+		equal(t, "requests for the prompt blocked in a full context", len(blocked.Requests()), 0)
 		Lacks(t, w.Model.Everything(), "sk-12345", "that looks like a key")
+	})
+}
+
+func TestJ_PromptIsJudgedOnEveryWayIn(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Write(Files{"opencode.json": `{"command": {"mine": {"template": "Look at $ARGUMENTS", "agent": "general", "subtask": true}}}`})
+		w.Install("p", hooks(blocks("UserPromptSubmit", "", "that looks like a key").only("sk-")))
+		w.Session().Type("/mine sk-12345").Shows("that looks like a key")
+
+		s, asked, blocked := w.Session(), make(chan struct{}), make(chan struct{})
+		first := s.Start("go", Say("last words").After(func(Request) { close(asked); <-blocked }))
+		<-asked
+		midTurn := s.Start("sk-12345")
+		midTurn.Shows("that looks like a key")
+		close(blocked)
+		first.Wait()
+		for _, request := range midTurn.Wait().Requests() {
+			equal(t, "who speaks last", request.Messages[len(request.Messages)-1].Role, "user")
+		}
+		Lacks(t, w.Model.Everything(), "sk-12345", "that looks like a key")
+
+		task := Object{"agent": "general", "description": "a task", "prompt": "sk-is a word of the model's", "background": w.Host == V2}
+		turn := w.Session().Prompt("go", Call("Agent", task))
+		Eventually(t, "the subagent's request", func() bool {
+			return slices.ContainsFunc(w.Model.Requests(), func(r Request) bool {
+				return r.Session != turn.SessionID && strings.Contains(r.Text("user"), "a word of the model's")
+			})
+		})
 	})
 }
 

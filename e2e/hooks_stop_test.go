@@ -38,6 +38,17 @@ func TestStopContinuesTheTurn(t *testing.T) {
 	})
 }
 
+func TestRewakingStopHookSeesThatItIsActive(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		review := on("Stop", "", awaitRelease+"echo look again >&2; exit 2").only(`"stop_hook_active":false`)
+		w.Install("p", hooks(records("Stop", ""), review.with(Object{"asyncRewake": true})))
+		w.Session().Prompt("go")
+		payloads(t, w, "Stop", 1)
+		w.Write(Files{"release": ""})
+		hasFields(t, payloads(t, w, "Stop", 2)[1], Object{"stop_hook_active": true})
+	})
+}
+
 func TestStopContinuesWithContext(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Install("p", hooks(addsContext("Stop", "", "one more thing").only(`"stop_hook_active":false`)))
@@ -112,8 +123,10 @@ func TestInterruptedStopHookDoesNotRestartTheTurn(t *testing.T) {
 
 func TestInterruptIsNotAStop(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
+		w.Permit(ask("Bash", "touch asked"))
 		w.Install("p", hooks(records("Stop", ""), records("StopFailure", "")))
-		s := w.Session()
+		s := w.Session().Answering(Dismiss)
+		s.Prompt("go", Bash("touch asked"))
 		turn := s.Start("go", Bash("touch started; sleep 300"))
 		Eventually(t, "the shell call", func() bool { return w.Exists("started") })
 		s.Interrupt()
@@ -143,7 +156,8 @@ func TestSubagentStopContinuesTheChild(t *testing.T) {
 		w.Install("p", merged(Files{"agents/a.md": agent()}, hooks(
 			records("SubagentStop", "^p:a$"), records("Stop", ""), records("SubagentStart", ""), blocksFirstStop("SubagentStop", "cite your sources"),
 		)))
-		turn := w.Session().Prompt("go", Agent("p:a", "a job", Say("a draft"), Say("the cited version")), Say("the parent's answer"))
+		s := w.Session()
+		turn := s.Prompt("go", Agent("p:a", "a job", Say("a draft"), Say("the cited version")), Say("the parent's answer"))
 		Contains(t, turn.Child().Last().Text(), "cite your sources")
 		Contains(t, turn.Result(0), "the cited version")
 		stops := payloads(t, w, "SubagentStop", 2)
@@ -151,5 +165,12 @@ func TestSubagentStopContinuesTheChild(t *testing.T) {
 		Contains(t, w.File(Text(stops[0], "agent_transcript_path")), "a draft")
 		hasFields(t, payloads(t, w, "Stop", 1)[0], Object{"last_assistant_message": "the parent's answer"})
 		payloads(t, w, "SubagentStart", 1)
+
+		w.CloseProject()
+		resume := Object{"agent": "p:a", "description": "more", "prompt": "a job", map[*Host]string{V1: "task_id", V2: "sessionID"}[w.Host]: turn.Child().SessionID}
+		resumed := s.Prompt("go", Call("Agent", resume))
+		payloads(t, w, "Stop", 2)
+		equal(t, "requests of the resumed child", len(resumed.Child().Requests()), 2)
+		payloads(t, w, "SubagentStop", 4)
 	})
 }

@@ -127,11 +127,13 @@ func TestToolHooksAddContext(t *testing.T) {
 			blocks("PostToolUse", "Write", "feedback on the write"),
 			addsContext("PostToolUse", "mcp__.*", "context for MCP"),
 		)))
-		turn := w.Session().Prompt("go", Bash("echo the-result"), Write("kept", "x"), Call("p_db_echo", text("hi")))
+		turn := w.Session().Prompt("go", Bash("echo the-result"), Write("kept", "x"), Call("p_db_echo", text("hi")),
+			Call("p_db_echo", text(strings.Repeat("more than the hosts keep\n", 2500))))
 		Contains(t, turn.Result(0), "the-result")
 		Contains(t, turn.Request(1).Text(), "context before", "PostToolUse:Bash hook additional context: context after")
 		Contains(t, turn.Request(2).Text(), "feedback on the write")
 		Contains(t, turn.Request(3).Text(), "echo: hi", "context for MCP")
+		equal(t, "contexts after a long result", strings.Count(turn.Last().Text(), "context for MCP"), 2)
 		Lacks(t, w.Model.Everything(), "plain output")
 		created(t, w, "kept")
 	})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "c4o/e2e/harness"
@@ -47,8 +48,11 @@ func TestReported_RunWaitsForASlowStopHook(t *testing.T) {
 		slow := blocks("Stop", "", "run the tests")
 		slow.script = "sleep 3\n" + slow.script
 		w.Install("p", hooks(slow.only(`"stop_hook_active":false`)))
-		turn := w.Run([]string{"go"}, Say("finished"), Bash("touch tested"), Say("really finished"))
+		w.Write(Files{"opencode.json": `{"provider": {"fake": {"models": {"m": {"variants": {"deep": {"reasoningEffort": "high"}}}}}}}`})
+		flags := map[*Host][]string{V1: {"--variant", "deep", "go"}, V2: {"go"}}[w.Host]
+		turn := w.Run(flags, Say("finished"), Bash("touch tested"), Say("really finished"))
 		Contains(t, turn.Request(1).Text(), "run the tests")
+		equal(t, "the variant is kept", strings.Contains(turn.Last().Body, `"reasoning_effort":"high"`), w.Host == V1)
 		created(t, w, "tested")
 		equal(t, "the exit code", turn.ExitCode, 0)
 	})

@@ -70,5 +70,6 @@ type Services struct {
 	// CallTool gets a plugin's server as "plugin:key", and any other as written.
 	CallTool func(ctx context.Context, server, tool string, input map[string]any) (string, error)
 	// Deliver takes an async handler's late result. With wake it must start a turn.
+	// The result blocks if that turn is a Stop hook's continuation.
 	Deliver func(sessionID string, late Decision, wake bool)
 }

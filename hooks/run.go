@@ -80,7 +80,7 @@ func (r *run) execute(caller context.Context) {
 	r.engine.log(r.logEntry(started, got, v))
 	r.answer(v)
 	if deliver := r.engine.config.Services.Deliver; deliver != nil && r.detached.Load() && r.session.alive.Err() == nil && len(v.context)+len(v.notices) > 0 {
-		deliver(r.SessionID, Decision{Context: reminders(v.context), Notices: v.notices}, v.wake)
+		deliver(r.SessionID, Decision{Block: v.wake && r.Event == "Stop", Context: reminders(v.context), Notices: v.notices}, v.wake)
 	}
 }
 

@@ -33,6 +33,9 @@ func (c *StopCounter) Blocked() (honoured bool) {
 	return true
 }
 
+// Woken notes that an async Stop hook has continued the turn.
+func (c *StopCounter) Woken() { c.active = true }
+
 // ToolCalled starts the count again: the model is doing work.
 func (c *StopCounter) ToolCalled() { c.inARow = 0 }
 

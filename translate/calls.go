@@ -13,7 +13,11 @@ type Call struct {
 }
 
 // Place is where a call's relative paths start.
-type Place struct{ Dir, Home string }
+type Place struct {
+	Dir, Home string
+	// Project is the folder that the host opened, and RealProject is where its links lead.
+	Project, RealProject string
+}
 
 // WorkdirField is where both hosts keep a shell call's working folder.
 const WorkdirField = "workdir"
@@ -36,8 +40,19 @@ func swapAgent(name string, from, to int) string {
 	return name
 }
 
-// Abs resolves a path as the hosts' file tools do.
+// Abs resolves a path as the hosts' file tools do. A file of the project has one
+// spelling, so that a rule such as "Edit(src/**)" cannot miss it.
 func (p Place) Abs(path string) string {
+	path = p.join(path)
+	if p.RealProject != p.Project {
+		if relative, err := filepath.Rel(p.RealProject, path); err == nil && filepath.IsLocal(relative) {
+			return filepath.Join(p.Project, relative)
+		}
+	}
+	return path
+}
+
+func (p Place) join(path string) string {
 	if rest, found := strings.CutPrefix(path, "~/"); found || path == "~" {
 		return filepath.Join(p.Home, strings.TrimPrefix(rest, "~"))
 	}

@@ -13,6 +13,8 @@ const (
 	CodeRestart         spec.Code = "restart-needed"
 	CodeLongToolName    spec.Code = "mcp-long-tool-name"
 	CodeHeadless        spec.Code = "headless-run"
+	CodeBlockedMidTurn  spec.Code = "blocked-prompt-request"
+	CodeExpandedPrompt  spec.Code = "own-command-expanded"
 )
 
 var hostEntries = []Entry{
@@ -55,7 +57,7 @@ var hostEntries = []Entry{
 	{
 		Code: CodeRestart, Severity: Note, Host: V1, General: true,
 		Summary:     "A change other than to hooks needs a restart",
-		Explanation: "OpenCode 1 takes commands, agents and servers only as it starts. Changed hooks apply at once; for any other change the user gets a notice.",
+		Explanation: "OpenCode 1 takes commands, agents and servers only as it starts. Changed hooks apply at once; for any other change the user gets a notice. One that was running before the first plugin was installed has not loaded c4o, so nothing applies there.",
 		Fix:         "Restart OpenCode, or use OpenCode 2.",
 	},
 	{
@@ -63,6 +65,18 @@ var hostEntries = []Entry{
 		Summary:     "A remote server's long tool names are not shortened",
 		Explanation: "OpenCode 1 connects to a remote MCP server itself and cannot rename its tools. A provider may refuse a request in which `plugin_server_tool` is over 64 characters. Stdio servers, and those with `headersHelper`, are relayed and their names shortened.",
 		Fix:         "Give the server a shorter key, or use OpenCode 2.",
+	},
+	{
+		Code: CodeBlockedMidTurn, Severity: Note, Invariant: "J", General: true,
+		Summary:     "A blocked prompt can cost a model request",
+		Explanation: "OpenCode makes one more request for a prompt that was sent during a turn, even a blocked one. On OpenCode 2 the model is also told that a subagent failed, if the blocked prompt was a command of the user's that starts one. The model sees neither the prompt nor the reason.",
+		Fix:         "Nothing needs doing.",
+	},
+	{
+		Code: CodeExpandedPrompt, Severity: Note, General: true,
+		Summary:     "UserPromptSubmit sees OpenCode's own commands expanded",
+		Explanation: "A plugin's command reaches the hook as typed. OpenCode expands its own commands and the user's first, shell snippets included, so the hook judges the text that the model would get, and UserPromptExpansion does not fire.",
+		Fix:         "Move the command into a plugin, if a hook must see it as typed.",
 	},
 	{
 		Code: CodeHeadless, Severity: Note, General: true,

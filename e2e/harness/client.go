@@ -27,6 +27,7 @@ type dialect interface {
 	prompt(s *Session, text string) error
 	command(s *Session, name, arguments string) error
 	compact(s *Session) error
+	undo(s *Session) error
 	wait(s *Session) error
 	interrupt(s *Session) error
 	reply(c client, asked event, decision Decision) error

@@ -30,6 +30,7 @@ type server struct {
 	projects []string
 	sessions map[string]*Session // a child's id leads to its root
 	answered map[string]bool     // by permission request
+	closings map[string]int      // by project
 	shown    []string
 }
 
@@ -40,6 +41,7 @@ type event struct {
 	asked           string // a permission request's id
 	question        string
 	answered        string // a permission request's id
+	closed          string // a project that OpenCode 1 has disposed of
 }
 
 var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\s`)
@@ -76,12 +78,22 @@ func (w *World) StopHost(signal os.Signal) {
 func (w *World) CloseProject() {
 	w.t.Helper()
 	s := w.server()
+	closings := func() int {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.closings[w.Project]
+	}
+	before := closings()
 	must(w.t, s.dialect.closeProject(client{s, w.Project}))
+	// OpenCode 1 answers first. A request that comes before it is done opens the project without any plugin's config.
+	if w.Host == V1 {
+		Eventually(w.t, "the project to close", func() bool { return closings() > before })
+	}
 }
 
 // startServer takes a port because OpenCode 1 reads 0 as "try my usual port first".
 func startServer(m *machine, port string) (*server, error) {
-	s := &server{dialect: m.host.dialect, exited: make(chan struct{}), sessions: map[string]*Session{}, answered: map[string]bool{}}
+	s := &server{dialect: m.host.dialect, exited: make(chan struct{}), sessions: map[string]*Session{}, answered: map[string]bool{}, closings: map[string]int{}}
 	s.cmd = exec.Command(m.program, append([]string{"serve", "--hostname", "127.0.0.1", "--port", port}, s.dialect.logFlags()...)...)
 	s.cmd.Dir, s.cmd.Env, s.cmd.SysProcAttr = m.home, m.environ(), diesWithTests()
 	s.cmd.Stdout, s.cmd.Stderr, s.cmd.WaitDelay = &s.log, &s.log, time.Second
@@ -143,6 +155,8 @@ func (s *server) handle(e event) {
 		s.sessions[e.session] = s.sessions[e.parent]
 	case e.shown != "":
 		s.shown = append(s.shown, e.shown)
+	case e.closed != "":
+		s.closings[e.closed]++
 	case e.answered != "":
 		s.answered[e.answered] = true
 	case e.asked != "" && s.sessions[e.session] != nil:

@@ -28,17 +28,21 @@ func (o Options) body() Object {
 // Decision is the user's answer to a permission prompt.
 type Decision string
 
-// What the user may answer. After Reject the turn goes on, and the model is told Rejection.
+// What the user may answer. After Reject the turn goes on, and the model is told Rejection. Dismiss ends the turn.
 const (
 	Approve Decision = "once"
 	Reject  Decision = "reject"
+	Dismiss Decision = "dismiss"
 
 	Rejection = "the user said no"
 )
 
 func (d Decision) body(key string) Object {
-	if d == Approve {
+	switch d {
+	case Approve:
 		return Object{key: d}
+	case Dismiss:
+		return Object{key: Reject}
 	}
 	return Object{key: Reject, "message": Rejection}
 }
@@ -145,6 +149,12 @@ func (s *Session) Compact() *Turn {
 func (s *Session) Interrupt() {
 	s.world.t.Helper()
 	must(s.world.t, s.world.Host.dialect.interrupt(s))
+}
+
+// Undo takes back every message since the user's first, as /undo does.
+func (s *Session) Undo() {
+	s.world.t.Helper()
+	must(s.world.t, s.world.Host.dialect.undo(s))
 }
 
 // Delete deletes the session.

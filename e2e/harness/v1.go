@@ -55,6 +55,8 @@ func (v1) event(raw Object) event {
 	switch Text(raw, "payload.type") {
 	case "session.created":
 		e.session, e.parent = Text(data, "info.id"), Text(data, "info.parentID")
+	case "server.instance.disposed":
+		e.closed = Text(data, "directory")
 	case "tui.toast.show":
 		e.shown = strings.TrimSpace(Text(data, "title") + " " + Text(data, "message"))
 	case "session.error":
@@ -119,6 +121,14 @@ func (v1) compact(s *Session) error {
 }
 
 func (v1) interrupt(s *Session) error { return s.post("/abort", nil) }
+
+func (d v1) undo(s *Session) error {
+	var messages []Object
+	if err := s.client.do("GET", d.sessionPath(s.ID)+"/message", nil, &messages); err != nil {
+		return err
+	}
+	return s.post("/revert", Object{"messageID": Text(messages[0], "info.id")})
+}
 
 func (v1) wait(s *Session) (err error) {
 	idle := within(Patience, func() bool {

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"net/url"
+	"slices"
 )
 
 type v2 struct{}
@@ -105,6 +106,15 @@ func (v2) interrupt(s *Session) error           { return s.post("/interrupt", ni
 
 func (v2) command(s *Session, name, arguments string) error {
 	return s.post("/command", Object{"name": name, "text": arguments})
+}
+
+func (d v2) undo(s *Session) error {
+	var messages struct{ Data []Object }
+	if err := s.client.do("GET", d.sessionPath(s.ID)+"/context", nil, &messages); err != nil {
+		return err
+	}
+	first := slices.IndexFunc(messages.Data, func(message Object) bool { return message["type"] == "user" })
+	return s.post("/revert/stage", Object{"messageID": messages.Data[first]["id"]})
 }
 
 func (v2) wait(s *Session) error {

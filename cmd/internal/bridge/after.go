@@ -36,13 +36,33 @@ func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (repl
 	}
 	b.locked(func() { notes = slices.Concat(c.notes, notes) })
 	if !b.passToScript(s, c, notes) {
-		reply.Append = strings.Join(append(notes, b.takePending(s)...), "\n\n")
+		notes = append(notes, b.takePending(s)...)
+		if reply.Append = strings.Join(notes, "\n\n"); !event.Failed && c.losesItsEnd(*cmp.Or(reply.Text, &event.Text), reply.Append) {
+			b.postpone(s, notes)
+			reply.Append = ""
+		}
 	}
 	if event.Failed && reply.Text != nil {
 		reply = resultReply{Error: strings.TrimSpace(event.Text + "\n\n" + reply.Append)}
 	}
 	b.finish(s, c, event.Text, failed, response)
 	return reply
+}
+
+// By default both hosts keep this much of a result.
+const (
+	resultBytes = 50 << 10
+	resultLines = 2000
+)
+
+// losesItsEnd reports whether the host would cut off what is appended to a result.
+// It leaves skills whole, and has already cut a file or a command's output.
+func (c *call) losesItsEnd(text, appended string) bool {
+	if appended == "" || c.skill != nil || c.action == "read" || c.workdir != "" {
+		return false
+	}
+	whole := text + "\n\n\n" + appended
+	return len(whole) > resultBytes || strings.Count(whole, "\n") >= resultLines
 }
 
 // claim finds the open call that a result belongs to, or describes it afresh

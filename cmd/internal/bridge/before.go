@@ -20,7 +20,7 @@ func (b *bridge) before(ctx context.Context, s *session, event callEvent) callRe
 	c := &call{callEvent: event}
 	b.locked(func() {
 		s.agent = cmp.Or(event.Agent, s.agent)
-		c.Agent, c.Tool = s.agent, cmp.Or(b.longName[c.Tool], c.Tool)
+		c.Agent = s.agent
 		s.stops.ToolCalled()
 	})
 	b.describe(c)
@@ -169,6 +169,7 @@ func (b *bridge) ask(ctx context.Context, s *session, c *call, reason string) er
 	}
 	// The prompt itself does not show the reason.
 	b.report(ctx, s, reason)
+	b.flushNotices(ctx, s.root)
 	asked := question{Session: s.id, ID: c.ID, Agent: c.Agent, Action: c.action, Resources: b.resources(c), Reason: reason}
 	if c.action == "edit" {
 		asked.Details = object{"filepath": strings.Join(asked.Resources, ", "), "diff": proposedDiff(c.views)}

@@ -35,7 +35,7 @@ const malformedCall = "invalid"
 
 func (b *bridge) place() translate.Place {
 	home, _ := os.UserHomeDir() // without one, the host cannot expand "~" either
-	return translate.Place{Dir: b.Directory, Home: home}
+	return translate.Place{Dir: b.Directory, Home: home, Project: b.Directory, RealProject: b.realDirectory}
 }
 
 // describe fills in the call's views from its input.
@@ -87,7 +87,7 @@ func (b *bridge) describeWorkdir(c *call) {
 		return
 	}
 	c.workdir = resolved
-	if !strings.ContainsAny(written, "$`") && within(realPath(b.Directory), resolved) {
+	if !strings.ContainsAny(written, "$`") && within(b.realDirectory, resolved) {
 		c.views[0].Input["cwd"] = resolved
 	}
 }

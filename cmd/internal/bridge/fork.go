@@ -13,19 +13,61 @@ import (
 // neither the user's rules for subagents nor the caller's limits to it (S-1, G).
 
 // fork runs a rendered skill in a child session, which bears the skill's name as its title.
-func (b *bridge) fork(ctx context.Context, s *session, forked *skill, text string) (string, error) {
-	agent := b.plugins.Load().forkAgent(forked)
-	answer, err := b.host.delegate(ctx, delegation{
-		Session: s.id, Agent: agent, Title: forked.Name, Prompt: text, Model: b.modelFor(s, agent, forked.Model),
-	})
+// The skill's grants and limits are the child's alone.
+func (b *bridge) fork(ctx context.Context, s *session, use invocation, text string) (string, error) {
+	agent := b.plugins.Load().forkAgent(use.skill)
+	model := b.modelFor(s, agent, use.Model)
+	id, err := b.host.spawn(ctx, delegation{Session: s.id, Agent: agent, Title: use.Name, Model: model})
 	if err != nil {
-		return "", forked.stopped(err)
+		return "", use.stopped(err)
 	}
-	return fmt.Sprintf("Skill %q completed (forked execution).\n\nResult:\n%s", forked.Name, answer), nil
+	child, err := b.session(ctx, id)
+	if err != nil {
+		return "", use.stopped(err)
+	}
+	b.activate(ctx, child, use)
+	answer, err := b.host.delegate(ctx, turn{Session: id, Text: text, Agent: agent, Model: model})
+	if err != nil {
+		return "", use.stopped(err)
+	}
+	return fmt.Sprintf("Skill %q completed (forked execution).\n\nResult:\n%s", use.Name, answer), nil
+}
+
+// typedFork waits for the turn's first request. Until then the host takes the
+// session for idle, so the user would see no work and could not interrupt it.
+type typedFork struct {
+	invocation
+	text string
+}
+
+func (b *bridge) runTypedForks(ctx context.Context, s *session) {
+	var forks []typedFork
+	b.locked(func() { forks, s.forks = s.forks, nil })
+	if len(forks) == 0 {
+		return
+	}
+	turn := b.turnOf(ctx, s)
+	for _, typed := range forks {
+		result, err := b.fork(turn, s, typed.invocation, typed.text)
+		if turn.Err() != nil {
+			return
+		}
+		if err != nil {
+			result = err.Error()
+			b.report(ctx, s, result)
+		}
+		b.postpone(s, []string{result})
+	}
+	b.settleContext(ctx, s)
 }
 
 // admitFork applies the user's rules for subagents to the model's call of a forking skill.
 func (b *bridge) admitFork(ctx context.Context, s *session, c *call, forked *skill, approved bool) error {
+	for each := range s.lineage() {
+		if each.forked == forked.Name {
+			return refusalf("You are already running skill %s. Follow its instructions yourself.", forked.Name)
+		}
+	}
 	rules, err := b.hostRules(ctx, s.root)
 	if err != nil {
 		return err
@@ -46,6 +88,7 @@ func (b *bridge) inheritLimits(ctx context.Context, s *session, title string) er
 	if forked := b.plugins.Load().find(title); forked == nil || !forked.Fork {
 		return nil
 	}
+	s.forked = title
 	callers, err := b.hostRules(ctx, s.parent)
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func (h host) notify(ctx context.Context, session, text string) {
 	_ = h.call(ctx, "notify", object{"session": session, "text": text}, nil)
 }
 
-// turn is a message that starts a turn, with the agent and model that the user chose.
+// turn is a message that starts a turn, with the agent and model to answer it.
 type turn struct {
 	Session string `json:"session"`
 	Text    string `json:"text"`
@@ -61,19 +61,30 @@ type turn struct {
 
 func (h host) wake(ctx context.Context, message turn) error { return h.call(ctx, "wake", message, nil) }
 
-// delegation is a task for a new child session.
+// delegation describes a new child session.
 type delegation struct {
 	Session string `json:"session"`
 	Agent   string `json:"agent"`
 	Title   string `json:"title"`
-	Prompt  string `json:"prompt"`
 	Model   string `json:"model,omitempty"`
-	Discard bool   `json:"discard,omitempty"`
 }
 
-func (h host) delegate(ctx context.Context, task delegation) (answer string, err error) {
-	err = h.call(ctx, "delegate", task, &answer)
+func (h host) spawn(ctx context.Context, task delegation) (child string, err error) {
+	err = h.call(ctx, "spawn", task, &child)
+	return child, err
+}
+
+// delegate returns a child's answer. The host would let the child work on after ctx has ended.
+func (h host) delegate(ctx context.Context, message turn) (answer string, err error) {
+	err = h.call(ctx, "delegate", message, &answer)
+	if ctx.Err() != nil {
+		_ = h.call(context.WithoutCancel(ctx), "interrupt", object{"session": message.Session}, nil) // it may have ended already
+	}
 	return answer, err
+}
+
+func (h host) discard(ctx context.Context, session string) {
+	_ = h.call(context.WithoutCancel(ctx), "discard", object{"session": session}, nil) // what stays is only clutter
 }
 
 // question is a permission prompt that c4o raises itself.

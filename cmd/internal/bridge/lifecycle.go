@@ -33,6 +33,7 @@ func (b *bridge) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	b.realDirectory = realPath(b.Directory)
 	b.servers.Store(&b.Servers)
 	b.lsp = lsp.New(b.Directory)
 	b.engine = hooks.New(hooks.Config{
@@ -98,6 +99,7 @@ func (b *bridge) apply(ctx context.Context, active *generate.Active) error {
 	b.engine.SetSources(plugins.hooks)
 	// OpenCode 1 runs language servers itself, and is silent about a missing one. The pool then tells the user.
 	b.lsp.SetServers(slices.DeleteFunc(slices.Clone(plugins.languageServers), b.runByHost))
+	b.learnServers(slices.Collect(maps.Keys(plugins.servers)))
 	b.plugins.Store(plugins)
 	if b.loadRecord != nil {
 		_ = b.loadRecord.Update(active.Plugins) // Start has reported a folder that cannot be written

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"c4o/hooks"
 	"c4o/translate"
@@ -37,6 +38,13 @@ func (b *bridge) observe(ctx context.Context, event happening) {
 			}
 		})
 		b.observers.Go(func() { b.turnEnded(ctx, s, event, worked) })
+	case "undone":
+		b.locked(func() {
+			clear(s.loaded)
+			if event.Message != "" && event.Message == s.greetedIn {
+				s.pending, s.greetedIn = slices.Concat(s.greeting, s.pending), ""
+			}
+		})
 	case "deleted":
 		b.locked(func() { delete(b.sessions, s.id) })
 		b.observers.Go(func() { b.endSession(ctx, s, "clear") })

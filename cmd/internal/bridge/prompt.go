@@ -27,25 +27,24 @@ func (b *bridge) prompt(ctx context.Context, s *session, event promptEvent) prom
 	b.reportNews(ctx, s)
 	title := b.startSession(ctx, s)
 	reply, err := b.userPrompt(ctx, s, event)
-	b.settleContext(ctx, s, err != nil)
+	defer b.settleContext(ctx, s)
 	if err != nil {
 		return promptReply{Refusal: terminal.Plain(err.Error())}
 	}
+	b.locked(func() { s.greetedIn = cmp.Or(s.greetedIn, event.Message) })
 	reply.Title = cmp.Or(reply.Title, title)
 	reply.Context = append(b.takePending(s), reply.Context...)
 	b.record(s, func(t *hooks.Transcript) error { return t.User(cmp.Or(reply.Text, event.Text)) })
 	return reply
 }
 
-// settleContext stores the context that a blocked prompt leaves waiting, since
+// settleContext stores the context that is still waiting, since
 // the next prompt may come from another "opencode run".
-func (b *bridge) settleContext(ctx context.Context, s *session, blocked bool) {
+func (b *bridge) settleContext(ctx context.Context, s *session) {
 	var owed []string
 	settled := false
 	b.locked(func() {
-		if blocked {
-			owed = slices.Clone(s.pending)
-		}
+		owed = slices.Clone(s.pending)
 		settled = slices.Equal(owed, s.Owed)
 	})
 	if !settled {
@@ -155,18 +154,40 @@ func (b *bridge) startSession(ctx context.Context, s *session) (title string) {
 			decision.Context = append(decision.Context, decision.InitialUserMessage)
 		}
 		b.postpone(s, decision.Context)
+		b.locked(func() { s.greeting = decision.Context })
 		title = decision.SessionTitle
 	})
 	return title
 }
 
 func (b *bridge) subagentPrompt(ctx context.Context, s *session, text string) promptReply {
-	b.beginTurn(ctx, s)
+	if !b.delegated(s) {
+		submitted := b.fire(ctx, s.root, "", hooks.Input{Event: "UserPromptSubmit", Fields: object{"prompt": text}})
+		if err := promptRefusal(submitted); err != nil {
+			// The host hands a child's failure to the parent's model, so the reason goes another way (J).
+			b.report(ctx, s, err.Error())
+			return promptReply{Refusal: "A hook blocked this prompt.", Subagent: true}
+		}
+		b.postpone(s, submitted.Context)
+	}
+	if s.forked == "" {
+		b.beginTurn(ctx, s)
+	}
 	b.startOnce(ctx, s, func() {
 		b.postpone(s, b.fire(ctx, s, b.agentType(s), hooks.Input{Event: "SubagentStart"}).Context)
 	})
 	b.record(s, func(t *hooks.Transcript) error { return t.User(text) })
-	return promptReply{Context: b.takePending(s)}
+	return promptReply{Context: b.takePending(s), Subagent: true}
+}
+
+// delegated reports whether a child's prompt comes from the model or from c4o.
+// The user's own command can start a subagent too, with no prompt in the parent.
+func (b *bridge) delegated(s *session) (is bool) {
+	row, _ := translate.ClaudeTool("Agent")
+	b.locked(func() {
+		is = slices.ContainsFunc(s.parent.calls, func(c *call) bool { return c.Tool == row.On(b.Host).Name })
+	})
+	return is || s.internal || s.forked != ""
 }
 
 func (b *bridge) agentType(s *session) string { return translate.ClaudeAgent(b.agentOf(s)) }

@@ -17,7 +17,7 @@ type hello struct {
 	Directory string
 	Headless  bool     // OpenCode 1 under "run"
 	Instance  string   // the same when the shim restarts a dead bridge
-	Servers   []string // OpenCode 1: the user's MCP servers
+	Servers   []string // the MCP servers that the shim knows of
 	Paths     paths.Paths
 }
 
@@ -28,18 +28,19 @@ func (a addressed) sessionID() string { return a.Session }
 
 type promptEvent struct {
 	addressed
-	Text         string
-	Agent, Model string   // OpenCode 1 only
-	Skills       []string // attached with "@"
+	Text                  string
+	Message, Agent, Model string   // OpenCode 1 only
+	Skills                []string // attached with "@"
 }
 
 type promptReply struct {
-	Refusal string   `json:"refusal,omitempty"`
-	Text    string   `json:"text,omitempty"` // replaces what was typed
-	Context []string `json:"context,omitempty"`
-	Skills  []string `json:"skills,omitempty"` // the attachments that Context now holds
-	Model   string   `json:"model,omitempty"`
-	Title   string   `json:"title,omitempty"`
+	Refusal  string   `json:"refusal,omitempty"`
+	Text     string   `json:"text,omitempty"` // replaces what was typed
+	Context  []string `json:"context,omitempty"`
+	Skills   []string `json:"skills,omitempty"` // the attachments that Context now holds
+	Model    string   `json:"model,omitempty"`
+	Title    string   `json:"title,omitempty"`
+	Subagent bool     `json:"subagent,omitempty"`
 }
 
 // requestEvent comes before each request to the model.

@@ -10,9 +10,7 @@ import (
 
 // request shapes the next request to the model.
 func (b *bridge) request(ctx context.Context, s *session, event requestEvent) (reply requestReply) {
-	if len(event.Servers) > 0 {
-		b.servers.Store(&event.Servers)
-	}
+	b.learnServers(event.Servers)
 	b.awaitCompaction(ctx, s)
 	var batch []object
 	b.locked(func() {
@@ -26,6 +24,7 @@ func (b *bridge) request(ctx context.Context, s *session, event requestEvent) (r
 		}
 		reply.Context = decision.Context
 	}
+	b.runTypedForks(ctx, s)
 	plugins := b.plugins.Load()
 	b.locked(func() {
 		reply.End, s.ending = s.ending, false

@@ -22,16 +22,17 @@ import (
 // bridge serves one host instance, which is one working folder.
 type bridge struct {
 	hello
-	host      host
-	environ   []string          // the host's, with the private binary on its PATH
-	variables map[string]string // environ, by name
-	engine    *hooks.Engine
-	lsp       *lsp.Pool
-	plugins   atomic.Pointer[catalogue]
-	servers   atomic.Pointer[[]string] // every MCP server on the host, the user's too
-	shells    shellQueue
-	strays    *process.Family // what snippets left running
-	observers sync.WaitGroup  // the hooks of events that the host does not wait for
+	realDirectory string // OpenCode 2 keeps the links in Directory
+	host          host
+	environ       []string          // the host's, with the private binary on its PATH
+	variables     map[string]string // environ, by name
+	engine        *hooks.Engine
+	lsp           *lsp.Pool
+	plugins       atomic.Pointer[catalogue]
+	servers       atomic.Pointer[[]string] // every MCP server on the host, the user's too
+	shells        shellQueue
+	strays        *process.Family // what snippets left running
+	observers     sync.WaitGroup  // the hooks of events that the host does not wait for
 
 	lifecycle    sync.Mutex // held to start, reload and shut down
 	ready        atomic.Bool
@@ -41,12 +42,11 @@ type bridge struct {
 	mu       sync.Mutex // guards the fields below and every session's state
 	sessions map[string]*session
 	news     news
-	longName map[string]string // host tool names, by the short name that the model was given
 }
 
 // Serve answers a shim until its pipe closes or ctx ends, and leaves no child behind.
 func Serve(ctx context.Context, in io.Reader, out io.Writer) {
-	b := &bridge{strays: process.NewFamily(), sessions: map[string]*session{}, longName: map[string]string{}}
+	b := &bridge{strays: process.NewFamily(), sessions: map[string]*session{}}
 	working, cancel := context.WithCancel(ctx)
 	defer cancel()
 	b.host = host{newLink(in, out, b)}
@@ -131,15 +131,20 @@ func inSession[Event sessionEvent, Reply any](ctx context.Context, b *bridge, pa
 func inTurn[Event sessionEvent, Reply any](ctx context.Context, b *bridge, params []byte, handle func(context.Context, *session, Event) Reply) (any, error) {
 	turn := ctx
 	reply, err := inSession(ctx, b, params, func(ctx context.Context, s *session, event Event) Reply {
-		b.locked(func() {
-			if s.turn == nil || s.turn.Err() != nil {
-				s.turn, s.interrupt = context.WithCancel(ctx)
-			}
-			turn = s.turn
-		})
+		turn = b.turnOf(ctx, s)
 		return handle(turn, s, event)
 	})
 	return reply, cmp.Or(err, turn.Err())
+}
+
+// turnOf returns a context that ends when the user interrupts the session.
+func (b *bridge) turnOf(ctx context.Context, s *session) context.Context {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s.turn == nil || s.turn.Err() != nil {
+		s.turn, s.interrupt = context.WithCancel(ctx)
+	}
+	return s.turn
 }
 
 func (b *bridge) locked(change func()) {

@@ -49,10 +49,13 @@ func (b *bridge) askModel(ctx context.Context, asked hooks.Question) (string, er
 	if asked.WithHistory {
 		prompt = "<conversation>\n" + tail(b.engine.TranscriptPath(s.id), historyLimit) + "</conversation>\n\n" + prompt
 	}
-	return b.host.delegate(ctx, delegation{
-		Session: s.id, Agent: agent, Title: "hook", Prompt: prompt, Discard: true,
-		Model: b.modelFor(s, agent, b.plugins.Load().models[asked.Model]),
-	})
+	model := b.modelFor(s, agent, b.plugins.Load().models[asked.Model])
+	child, err := b.host.spawn(ctx, delegation{Session: s.id, Agent: agent, Title: "hook", Model: model})
+	if err != nil {
+		return "", err
+	}
+	defer b.host.discard(ctx, child)
+	return b.host.delegate(ctx, turn{Session: child, Text: prompt, Agent: agent, Model: model})
 }
 
 func (b *bridge) callTool(ctx context.Context, name, tool string, input map[string]any) (string, error) {
@@ -75,7 +78,12 @@ func (b *bridge) deliver(ctx context.Context, id string, late hooks.Decision, wa
 		return
 	}
 	message := turn{Session: id, Text: strings.Join(late.Context, "\n\n")}
-	b.locked(func() { message.Agent, message.Model = s.agent, s.model })
+	b.locked(func() {
+		message.Agent, message.Model = s.agent, s.model
+		if late.Block {
+			s.stops.Woken()
+		}
+	})
 	if err := b.host.wake(ctx, message); err != nil {
 		b.postpone(s, late.Context)
 	}

@@ -23,6 +23,7 @@ type session struct {
 	root       *session // hooks know a subagent by its root's id
 	resumed    bool
 	internal   bool               // a prompt or agent handler's own; it fires no hooks
+	forked     string             // the skill that a fork runs
 	inherited  []*translate.Agent // a fork's callers
 	dir        string
 	transcript *hooks.Transcript
@@ -44,6 +45,9 @@ type session struct {
 	notices      []string          // for the user, until the host can take them
 	said         []said            // lately transcribed
 	compaction   *compaction
+	forks        []typedFork
+	greeting     []string // SessionStart's context
+	greetedIn    string   // on OpenCode 1, the message that holds it
 }
 
 // memory is what must outlast a dead bridge, lest a guard lapse or a session start twice.
@@ -52,7 +56,7 @@ type memory struct {
 	Instance string       `json:"instance,omitempty"` // the host instance that ran SessionStart
 	Denied   []match.Rule `json:"denied,omitempty"`   // disallowed-tools, until the user's next message
 	Standing []string     `json:"standing,omitempty"` // context since the last compaction
-	Owed     []string     `json:"owed,omitempty"`     // context that a blocked prompt kept from the model
+	Owed     []string     `json:"owed,omitempty"`     // context that the host has not stored
 }
 
 const (

@@ -46,7 +46,7 @@ func (b *bridge) expandCommand(ctx context.Context, s *session, use invocation, 
 	if err := promptRefusal(expansion); err != nil {
 		return err
 	}
-	text, err := b.invoke(ctx, s, use)
+	text, err := b.render(ctx, s, use)
 	if err != nil {
 		return err
 	}
@@ -54,42 +54,33 @@ func (b *bridge) expandCommand(ctx context.Context, s *session, use invocation, 
 	if use.arguments != "" {
 		tags += "\n<command-args>" + use.arguments + "</command-args>"
 	}
-	reply.Text = cmp.Or(text, use.typed)
 	reply.Context = slices.Concat(reply.Context, expansion.Context, []string{tags})
 	if use.Fork {
-		reply.Text += "\n\nGive the user that result."
-	} else {
-		reply.Model = use.Model
+		b.locked(func() { s.forks = append(s.forks, typedFork{use, cmp.Or(text, use.typed)}) })
+		reply.Text = "Skill " + use.Name + " runs in a subagent. Give the user its result, and do not call it again."
+		return nil
 	}
+	b.activate(ctx, s, use)
+	reply.Text, reply.Model = cmp.Or(text, use.typed), use.Model
 	return nil
 }
 
 // callSkill gives the result of the model's call of the skill tool.
 func (b *bridge) callSkill(ctx context.Context, s *session, use invocation) (string, error) {
-	text, err := b.invoke(ctx, s, use)
-	if err != nil || use.Fork {
-		return text, err
+	text, err := b.render(ctx, s, use)
+	if err != nil {
+		return "", err
 	}
+	if use.Fork {
+		return b.fork(ctx, s, use, text)
+	}
+	b.activate(ctx, s, use)
 	repeat := false
 	b.locked(func() { repeat, s.loaded[use.Name] = s.loaded[use.Name] == text, text })
 	if repeat {
 		text = "Its instructions are unchanged and already stand above."
 	}
 	return "Launching skill: " + use.Name + "\n\n" + text, nil
-}
-
-// invoke renders a skill and puts its grants, limits and hooks in force.
-func (b *bridge) invoke(ctx context.Context, s *session, use invocation) (string, error) {
-	text, err := b.render(ctx, s, use)
-	if err != nil {
-		return "", err
-	}
-	withdraw := b.activate(ctx, s, use)
-	if !use.Fork {
-		return text, nil
-	}
-	defer withdraw()
-	return b.fork(ctx, s, use.skill, text)
 }
 
 func (b *bridge) render(ctx context.Context, s *session, use invocation) (string, error) {
@@ -120,27 +111,17 @@ func (b *bridge) render(ctx context.Context, s *session, use invocation) (string
 	return text.String(), nil
 }
 
-// activate returns a function that takes the grants and limits back, for a fork.
-func (b *bridge) activate(ctx context.Context, s *session, use invocation) (withdraw func()) {
+// activate puts a skill's grants, limits and hooks in force.
+func (b *bridge) activate(ctx context.Context, s *session, use invocation) {
 	scope := render.SkillScope(use.plugin.Plugin, use.Skill, use.plugin.scope)
-	var grants, denied []match.Rule
-	b.locked(func() {
-		grants, denied = s.grants, s.Denied
-		if use.trust == trustTurn {
-			s.grants = slices.Concat(grants, translate.Rules(use.AllowedTools, scope))
-		}
-	})
+	if use.trust == trustTurn {
+		b.locked(func() { s.grants = slices.Concat(s.grants, translate.Rules(use.AllowedTools, scope)) })
+	}
 	if len(use.Hooks) > 0 {
 		b.engine.AddSkill(s.root.id, use.Name, hooks.Source{Plugin: use.plugin.Name, Scope: use.plugin.scope, Hooks: use.Hooks})
 	}
 	if len(use.DisallowedTools) > 0 {
 		b.remember(ctx, s, func(m *memory) { m.Denied = slices.Concat(m.Denied, translate.Rules(use.DisallowedTools, scope)) })
-	}
-	return func() {
-		b.locked(func() { s.grants = grants })
-		if len(use.DisallowedTools) > 0 {
-			b.remember(ctx, s, func(m *memory) { m.Denied = denied })
-		}
 	}
 }
 

@@ -8,6 +8,15 @@ import (
 	"c4o/mcp"
 )
 
+// learnServers adds to the known MCP servers. None is forgotten, since a call may outlast its server's entry.
+func (b *bridge) learnServers(names []string) {
+	b.locked(func() {
+		known := slices.Concat(*b.servers.Load(), names)
+		slices.Sort(known)
+		b.servers.Store(new(slices.Compact(known)))
+	})
+}
+
 // shortenNames keeps the names of plugins' tools within what providers accept.
 func (b *bridge) shortenNames(offered []string, reply *requestReply) {
 	for _, name := range offered {
@@ -23,7 +32,6 @@ func (b *bridge) shortenNames(offered []string, reply *requestReply) {
 		}
 		short := mcp.HostToolName(server, mcp.ShortTool(server, tool))
 		reply.Rename[name], reply.Hide = short, append(reply.Hide, name)
-		b.locked(func() { b.longName[short] = name })
 	}
 }
 

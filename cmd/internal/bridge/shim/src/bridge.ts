@@ -19,7 +19,7 @@ export interface Hello {
   roots: string[]
   /** Set under OpenCode 1's "run". */
   headless?: boolean
-  /** The user's MCP servers, on OpenCode 1. */
+  /** The MCP servers so far, for a bridge that starts between a request and its calls. */
   servers?: string[]
 }
 

@@ -41,8 +41,8 @@ export interface Said {
 
 export interface Requests {
   prompt: [
-    { session: string; text: string; agent?: string; model?: string; skills?: string[] },
-    { refusal?: string; text?: string; context?: string[]; skills?: string[]; model?: string; title?: string },
+    { session: string; text: string; message?: string; agent?: string; model?: string; skills?: string[] },
+    { refusal?: string; text?: string; context?: string[]; skills?: string[]; model?: string; title?: string; subagent?: boolean },
   ]
   request: [
     { session: string; agent?: string; tools?: string[]; servers?: string[] },
@@ -62,7 +62,7 @@ export interface Requests {
 }
 
 export interface Happening extends Partial<Said> {
-  kind: "said" | "asked" | "compacted" | "compactionFailed" | "idle" | "failed" | "interrupted" | "deleted"
+  kind: "said" | "asked" | "compacted" | "compactionFailed" | "idle" | "failed" | "interrupted" | "undone" | "deleted"
   session: string
   status?: number
 }
@@ -77,9 +77,14 @@ export interface Delegation {
   session: string
   agent: string
   title: string
-  prompt: string
   model?: string
-  discard?: boolean
+}
+
+export interface Turn {
+  session: string
+  text: string
+  agent?: string
+  model?: string
 }
 
 export interface Question extends Omit<Call, "tool" | "input"> {
@@ -103,13 +108,19 @@ export interface Operations<Registration> {
   rules(to: { session: string; agent?: string }): Promise<Rule[]>
   skills(): Promise<string[]>
   notify(to: { session: string; text: string }): Promise<void>
-  wake(to: { session: string; text: string; agent?: string; model?: string }): Promise<void>
-  delegate(task: Delegation): Promise<string>
+  wake(turn: Turn): Promise<void>
+  spawn(child: Delegation): Promise<string>
+  delegate(turn: Turn): Promise<string>
+  interrupt(to: { session: string }): Promise<void>
+  discard(to: { session: string }): Promise<void>
   confirm?(question: Question): Promise<void>
 }
 
 /** Stored in place of a blocked prompt, and kept from the model. */
 export const BLOCKED = "[prompt blocked]"
+
+/** Ends a request that only a hidden message brought about; providers refuse one that ends with their own answer. */
+export const NOTHING_NEW = "There is no new message to answer. Do not repeat yourself."
 
 export function splitModel(model: string): [provider: string, id: string] {
   const slash = model.indexOf("/")

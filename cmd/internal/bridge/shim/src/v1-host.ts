@@ -26,8 +26,8 @@ const RESTART = "Plugins have changed. Hooks are current; restart OpenCode to ge
 
 export class V1Host implements Operations<V1Registration> {
   registration?: V1Registration
-  /** Every MCP server's name, the user's included. */
-  servers: string[] = []
+  /** What each session's latest prompt chose besides agent and model; a message without it would undo that. */
+  readonly choices = new Map<string, { variant?: string; system?: string }>()
   /** Lets the hooks of a finished subagent send it back to work. */
   finish = async (_session: string, answer: string): Promise<string> => answer
   /** The commands to expand: ours, less those that the user defines too. */
@@ -58,14 +58,23 @@ export class V1Host implements Operations<V1Registration> {
       this.typed = new Set(ours.typed.filter((name) => !config.command?.[name]))
       const { lsp, ...sections } = ours.config
       for (const [key, entries] of Object.entries(sections)) target[key] = { ...entries, ...target[key] }
-      target.agent = { ...target.agent, ...Object.fromEntries(ours.agents.map(({ id, fields }) => [id, { ...fields, ...config.agent?.[id] }])) }
+      const agents = ours.agents.map(({ id, fields }) => {
+        // The host gives each of the user's agents a permission object, if only an empty one.
+        const theirs = config.agent?.[id]
+        return [id, { ...fields, ...theirs, permission: { ...(fields.permission as Json), ...theirs?.permission } }]
+      })
+      target.agent = { ...target.agent, ...Object.fromEntries(agents) }
       if (Object.keys(lsp).length > 0 && config.lsp !== false) {
         target.lsp = { ...(config.lsp ? {} : ours.idleLanguageServers), ...lsp, ...target.lsp }
       }
       if (ours.skillPath) target.skills = { ...target.skills, paths: [...((target.skills?.paths ?? []) as string[]), ours.skillPath] }
       if (ours.defaultAgent) Object.assign(config, { default_agent: target.default_agent ?? ours.defaultAgent })
     }
-    this.servers = Object.keys(config.mcp ?? {})
+  }
+
+  /** Every MCP server's name. Editors and other plugins add theirs after the config is read. */
+  async servers(): Promise<string[]> {
+    return Object.keys((await this.client.mcp.status()).data ?? {})
   }
 
   describe: Operations<never>["describe"] = async ({ session: id }) => {
@@ -99,28 +108,33 @@ export class V1Host implements Operations<V1Registration> {
   }
 
   wake: Operations<never>["wake"] = async ({ session: id, text, agent, model }) => {
-    await this.client.session.promptAsync({ path: { id }, body: { agent, model: v1Model(model), parts: [ownPart(text)] }, throwOnError: true })
+    const body = { ...this.choices.get(id), agent, model: v1Model(model), parts: [ownPart(text)] }
+    await this.client.session.promptAsync({ path: { id }, body, throwOnError: true })
   }
 
-  delegate: Operations<never>["delegate"] = async ({ session: parentID, agent, title, prompt: text, model, discard }) => {
+  spawn: Operations<never>["spawn"] = async ({ session: parentID, agent, title }) => {
     const body = { parentID, title, agent }
-    const { id } = (await this.client.session.create({ body, throwOnError: true })).data
-    try {
-      return await this.finish(id, await this.converse(id, { agent, model: v1Model(model), parts: [{ type: "text", text }] }))
-    } finally {
-      if (discard) await this.client.session.delete({ path: { id } })
-    }
+    return (await this.client.session.create({ body, throwOnError: true })).data.id
   }
 
-  async converse(id: string, body: V1Prompt): Promise<string> {
+  delegate: Operations<never>["delegate"] = async ({ session: id, text, agent, model }) =>
+    this.finish(id, await this.converse(id, { agent, model: v1Model(model), parts: [{ type: "text", text }] }))
+
+  interrupt: Operations<never>["interrupt"] = async ({ session: id }) => void (await this.client.session.abort({ path: { id } }))
+
+  discard: Operations<never>["discard"] = async ({ session: id }) => void (await this.client.session.delete({ path: { id } }))
+
+  async converse(id: string, prompt: V1Prompt): Promise<string> {
+    const body = { ...this.choices.get(id), ...prompt }
     const { info, parts } = (await this.client.session.prompt({ path: { id }, body, throwOnError: true })).data
     if (info?.error) throw new Error(String(info.error.data.message ?? info.error.name))
     return parts.findLast((part) => part.type === "text")?.text ?? ""
   }
 
   /** Stores a user message without starting a turn, and returns its id. */
-  async add(id: string, body: V1Prompt): Promise<string> {
-    return (await this.client.session.prompt({ path: { id }, body: { ...body, noReply: true }, throwOnError: true })).data.info.id
+  async add(id: string, prompt: V1Prompt): Promise<string> {
+    const body = { ...this.choices.get(id), ...prompt, noReply: true }
+    return (await this.client.session.prompt({ path: { id }, body, throwOnError: true })).data.info.id
   }
 
   /** The newest assistant message: its text, and the agent and model to go on with. */

@@ -17,7 +17,7 @@ const REFUSED = /^The user (rejected permission|has specified a rule)/
 
 export class V1Tools {
   /** Calls under way, by session and id, with the permissions that need no prompt. */
-  private readonly open = new Map<string, string[]>()
+  private readonly open = new Map<string, Map<string, string[]>>()
 
   constructor(
     private readonly host: V1Host,
@@ -30,7 +30,7 @@ export class V1Tools {
     const reply = await this.bridge.ask("before", call)
     const { refusal } = reply ?? this.bridge.unjudgedCall(call)
     if (refusal) throw new Error(refusal)
-    this.open.set(session + id, reply?.approve ?? [])
+    this.open.set(session, (this.open.get(session) ?? new Map<string, string[]>()).set(id, reply?.approve ?? []))
     if (!reply?.input) return
     // The host keeps using the object that it passed.
     for (const key of Object.keys(call.input)) delete call.input[key]
@@ -39,7 +39,7 @@ export class V1Tools {
 
   async permission({ id, sessionID: session, permission: action, patterns: resources, tool }: V1PermissionRequest): Promise<void> {
     const answer = async (body: Json): Promise<void> => void (await this.host.route("post", `/permission/${id}/reply`, body))
-    const approved = this.open.get(session + tool?.callID) ?? []
+    const approved = this.open.get(session)?.get(tool?.callID ?? "") ?? []
     // "opencode run" rejects every request unless this answer leaves before the first await.
     if (approved.includes(action) || approved.includes("*")) return answer({ reply: "once" })
     const reply = await this.bridge.ask("permission", { session, id: tool?.callID ?? "", action, resources, effect: "ask" })
@@ -49,7 +49,7 @@ export class V1Tools {
   }
 
   async after(...[{ sessionID: session, callID: id, tool, args }, result]: V1Hook<"tool.execute.after">): Promise<void> {
-    this.open.delete(session + id)
+    this.open.get(session)?.delete(id)
     // An MCP tool's result comes as the server sent it; a failed subtask has none.
     const content = (result as { content?: { type: string; text?: string }[] } | undefined)?.content
     if (!result) return
@@ -73,7 +73,7 @@ export class V1Tools {
   /** No hook fires for a failed call, so failures are found in the next request. */
   async reportFailures(messages: V1Messages): Promise<void> {
     for (const part of messages.findLast(({ info }) => info.role === "assistant")?.parts ?? []) {
-      if (part.type !== "tool" || part.state.status !== "error" || !this.open.delete(part.sessionID + part.callID)) continue
+      if (part.type !== "tool" || part.state.status !== "error" || !this.open.get(part.sessionID)?.delete(part.callID)) continue
       const { sessionID: session, callID: id, tool, state } = part
       const outcome = { text: state.error, failed: true, refused: REFUSED.test(state.error) }
       const reply = await this.bridge.ask("after", { session, id, tool, input: state.input, ...outcome })
@@ -81,6 +81,14 @@ export class V1Tools {
       state.error += `\n\n${reply.append}`
       await this.host.route("patch", `/session/${session}/message/${part.messageID}/part/${part.id}`, part).catch(() => {})
     }
+    this.abandon(messages.at(-1)?.info.sessionID ?? "")
+  }
+
+  /** Forgets a session's open calls. One that is left at the end of a turn was rejected or interrupted. */
+  abandon(session: string): boolean {
+    const left = this.open.get(session)?.size ?? 0
+    this.open.delete(session)
+    return left > 0
   }
 
   async shell(...[{ sessionID: session }, { env }]: V1Hook<"shell.env">): Promise<void> {

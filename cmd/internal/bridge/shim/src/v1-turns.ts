@@ -2,8 +2,8 @@
 
 import { randomUUID as newPartSuffix } from "node:crypto"
 import type { Hooks as V1Hooks } from "@opencode-ai/plugin"
-import type { Bridge } from "./bridge.ts"
-import { BLOCKED } from "./protocol.ts"
+import type { Bridge, Hello } from "./bridge.ts"
+import { BLOCKED, NOTHING_NEW } from "./protocol.ts"
 import { OWN, type V1Host, type V1Registration, ownPart, v1Model } from "./v1-host.ts"
 
 export type V1Hook<Name extends keyof V1Hooks> = Parameters<Extract<V1Hooks[Name], (...args: never[]) => unknown>>
@@ -11,7 +11,7 @@ export type V1Messages = V1Hook<"experimental.chat.messages.transform">[1]["mess
 type V1Part = V1Messages[number]["parts"][number]
 
 export class V1Turns {
-  /** The agent of each session's latest prompt; the tool hooks are not told. */
+  /** The agent of each session's latest request; the tool hooks are not told. */
   readonly agents = new Map<string, string>()
   private readonly models = new Map<string, string>()
   private readonly refusals = new Map<string, string>()
@@ -19,6 +19,8 @@ export class V1Turns {
   private readonly compacting = new Set<string>()
   /** Sessions that have asked the model something and whose Stop is still to come. */
   private readonly working = new Set<string>()
+  /** Sessions whose request waits for the bridge. Aborted there, a turn ends without an error. */
+  private readonly preparing = new Set<string>()
   private readonly subagents = new Set<string>()
   /** Under "opencode run": the message that keeps a session's loop from ending. */
   private readonly holds = new Map<string, string>()
@@ -26,7 +28,7 @@ export class V1Turns {
   constructor(
     private readonly host: V1Host,
     private readonly bridge: Bridge<V1Registration>,
-    private readonly headless: boolean,
+    private readonly hello: Hello,
   ) {}
 
   /** A command goes on as the user typed it, and the prompt hook expands it. */
@@ -38,11 +40,12 @@ export class V1Turns {
 
   async prompt(...[{ sessionID: session }, { message, parts }]: V1Hook<"chat.message">): Promise<void> {
     if (parts.some((part) => part.type === "text" && part.metadata?.[OWN])) return
-    const model = `${message.model.providerID}/${message.model.modelID}`
+    const model = modelName(message.model)
     const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? [part] : []))
-    this.agents.set(session, message.agent)
-    this.models.set(session, model)
-    const reply = await this.bridge.ask("prompt", { session, text: typed.map((part) => part.text).join("\n"), agent: message.agent, model })
+    const text = [...typed.map((part) => part.text), ...parts.flatMap((part) => (part.type === "subtask" ? [part.prompt] : []))].join("\n")
+    this.host.choices.set(session, { variant: (message.model as { variant?: string }).variant, system: message.system })
+    const reply = await this.bridge.ask("prompt", { session, text, message: message.id, agent: message.agent, model })
+    if (reply?.subagent) this.subagents.add(session)
     const { refusal } = reply ?? this.bridge.unjudgedPrompt()
     if (refusal) {
       // A throw here would show the user nothing but "Unexpected server error".
@@ -69,23 +72,31 @@ export class V1Turns {
   async request(messages: V1Messages): Promise<void> {
     const user = messages.findLast(({ info }) => info.role === "user")
     const session = user?.info.sessionID ?? ""
-    if (!user || this.compacting.delete(session) || this.refusals.has(user.info.id)) return
+    if (user?.info.role !== "user" || this.compacting.delete(session) || this.refusals.has(user.info.id)) return
+    this.agents.set(session, user.info.agent)
+    this.models.set(session, modelName(user.info.model))
+    if (!this.working.has(session)) this.hello.servers = await this.host.servers()
     this.working.add(session)
+    this.preparing.add(session)
     const ended = (await this.releaseHold(session, messages)) || (await this.prepare(session, messages, user))
+    this.preparing.delete(session)
     if (!ended) return
     this.working.delete(session)
     // Aborted here, before the request is built, the turn ends without an error. The abort waits for this hook.
-    void this.host.route("post", `/session/${session}/abort`)
+    void this.host.interrupt({ session })
     await new Promise(() => {})
   }
 
   private async prepare(session: string, messages: V1Messages, user: V1Messages[number]): Promise<boolean> {
-    const reply = await this.bridge.ask("request", { session, agent: this.agents.get(session), servers: this.host.servers })
+    const reply = await this.bridge.ask("request", { session, agent: this.agents.get(session), servers: this.hello.servers })
     // The host filters its tools by this copy of the message, and does not store it.
     if (reply?.hide && user.info.role === "user") {
       user.info.tools = { ...user.info.tools, ...Object.fromEntries(reply.hide.map((tool) => [tool, false])) }
     }
     this.system.set(session, reply?.system ?? [])
+    const blocked = messages.at(-1) === user && user.parts.some((part) => part.type === "text" && part.text === BLOCKED)
+    const answered = !messages.findLast(({ info }) => info.role === "assistant")?.parts.some((part) => part.type === "tool")
+    if (blocked && answered) messages.push({ info: user.info, parts: [hiddenPart(user.info, NOTHING_NEW)] })
     for (const text of reply?.context ?? []) messages.push({ info: user.info, parts: [hiddenPart(user.info, text)] })
     return reply?.end ?? false
   }
@@ -115,7 +126,7 @@ export class V1Turns {
   async said(...[{ sessionID: session, messageID: message }, { text }]: V1Hook<"experimental.text.complete">): Promise<void> {
     if (!this.system.has(session)) return
     this.bridge.tell({ kind: "said", session, message, text })
-    if (!this.headless || this.holds.has(session) || !(await this.bridge.ask("stopsEarly", { session }))?.wanted) return
+    if (!this.hello.headless || this.holds.has(session) || !(await this.bridge.ask("stopsEarly", { session }))?.wanted) return
     const parts = [{ ...ownPart(""), ignored: true }]
     this.holds.set(session, await this.host.add(session, { agent: this.agents.get(session), model: v1Model(this.models.get(session)), parts }))
   }
@@ -134,12 +145,12 @@ export class V1Turns {
     return false
   }
 
-  adopt(subagent: string): void {
-    this.subagents.add(subagent)
-  }
-
-  async idle(session: string): Promise<void> {
+  async idle(session: string, midCall: boolean): Promise<void> {
     this.compacting.delete(session)
+    if (this.preparing.delete(session) || midCall) {
+      this.working.delete(session)
+      return this.bridge.tell({ kind: "interrupted", session })
+    }
     if (this.working.delete(session) && !this.subagents.has(session)) {
       const { said, agent, model } = await this.host.lastAnswer(session)
       const text = (await this.bridge.ask("stop", { session, said }))?.resume
@@ -165,9 +176,13 @@ export class V1Turns {
   }
 
   forget(session: string): void {
-    for (const known of [this.agents, this.models, this.system, this.subagents, this.holds]) known.delete(session)
+    for (const known of [this.agents, this.models, this.system, this.subagents, this.holds, this.host.choices]) known.delete(session)
     this.bridge.tell({ kind: "deleted", session })
   }
+}
+
+function modelName(model: { providerID: string; modelID: string }): string {
+  return `${model.providerID}/${model.modelID}`
 }
 
 function hiddenPart(message: { id: string; sessionID: string }, text: string, id?: string): Extract<V1Part, { type: "text" }> {

@@ -12,7 +12,7 @@ export async function bindV1({ client, directory, project }: V1Input, places: Pl
   const host = new V1Host(client, headless)
   const hello: Hello = { host: 1, directory, roots: [project.worktree], headless }
   const bridge = new Bridge<V1Registration>(places, hello, host)
-  const turns = new V1Turns(host, bridge, headless)
+  const turns = new V1Turns(host, bridge, hello)
   const tools = new V1Tools(host, bridge, turns)
   host.finish = (session, answer) => turns.finishSubagent(session, answer)
   return {
@@ -42,10 +42,12 @@ export async function bindV1({ client, directory, project }: V1Input, places: Pl
     event: async ({ event }) => {
       // The published types still have this event under an older name.
       if ((event.type as string) === "permission.asked") return tools.permission(event.properties as V1PermissionRequest)
-      if (event.type === "session.created" && event.properties.info.parentID) turns.adopt(event.properties.info.id)
+      if (event.type === "message.removed") {
+        bridge.tell({ kind: "undone", session: event.properties.sessionID, message: event.properties.messageID })
+      }
       if (event.type === "session.deleted") turns.forget(event.properties.info.id)
       if (event.type === "session.compacted") await turns.compacted(event.properties.sessionID)
-      if (event.type === "session.idle") await turns.idle(event.properties.sessionID)
+      if (event.type === "session.idle") await turns.idle(event.properties.sessionID, tools.abandon(event.properties.sessionID))
       if (event.type === "session.error") {
         const { sessionID, error } = event.properties
         if (sessionID && error) turns.fail(sessionID, error)

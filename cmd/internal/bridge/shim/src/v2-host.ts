@@ -23,8 +23,6 @@ const SERVER_WAIT_MS = 3000
 const POLL_MS = 20
 
 export class V2Host implements Operations<V2Registration> {
-  /** Every MCP server's name, the user's included. */
-  servers: string[] = []
   /** The assistant message of each session's latest tool call. */
   readonly callingMessage = new Map<string, string>()
   private registration?: V2Registration
@@ -82,7 +80,11 @@ export class V2Host implements Operations<V2Registration> {
   /** The host would send the first request before any MCP server has listed its tools. */
   async awaitServers(): Promise<void> {
     await (this.serversReady ??= this.pollServers())
-    this.servers = (await this.ctx.mcp.list()).data.map((server) => server.name)
+  }
+
+  /** Every MCP server's name, the user's included. */
+  async servers(): Promise<string[]> {
+    return (await this.ctx.mcp.list()).data.map((server) => server.name)
   }
 
   private async pollServers(): Promise<void> {
@@ -128,20 +130,23 @@ export class V2Host implements Operations<V2Registration> {
     await this.ctx.permission.assert({ sessionID, agent, action, resources, source, metadata: { ...details, [REASON]: reason } })
   }
 
-  delegate: Operations<never>["delegate"] = async (task) => {
+  spawn: Operations<never>["spawn"] = async (task) => {
     const { session } = this.ctx
     const model = task.model ? v2Model(task.model) : (await session.get({ sessionID: task.session })).model
-    const { id: sessionID } = await session.create({ parentID: task.session, agent: task.agent, title: task.title, model })
-    try {
-      await session.prompt({ sessionID, text: task.prompt })
-      await session.wait({ sessionID })
-      const said = await this.lastSaid(sessionID)
-      if (said.length === 0) throw new Error("the model gave no answer")
-      return said.map(({ text }) => text).join("\n")
-    } finally {
-      if (task.discard) await session.remove({ sessionID })
-    }
+    return (await session.create({ parentID: task.session, agent: task.agent, title: task.title, model })).id
   }
+
+  delegate: Operations<never>["delegate"] = async ({ session: sessionID, text }) => {
+    await this.ctx.session.prompt({ sessionID, text })
+    await this.ctx.session.wait({ sessionID })
+    const said = await this.lastSaid(sessionID)
+    if (said.length === 0) throw new Error("the model gave no answer")
+    return said.map((block) => block.text).join("\n")
+  }
+
+  interrupt: Operations<never>["interrupt"] = async ({ session: sessionID }) => void (await this.ctx.session.interrupt({ sessionID }))
+
+  discard: Operations<never>["discard"] = ({ session: sessionID }) => this.ctx.session.remove({ sessionID })
 
   async lastSaid(sessionID: string): Promise<Said[]> {
     const last = (await this.ctx.session.context({ sessionID })).findLast((message) => message.type === "assistant")

@@ -1,11 +1,10 @@
 // The binding to OpenCode 2.
 
-import { Bridge } from "./bridge.ts"
-import { BLOCKED, type Call, type Json, type Places } from "./protocol.ts"
+import { Bridge, type Hello } from "./bridge.ts"
+import { BLOCKED, type Call, type Json, NOTHING_NEW, type Places } from "./protocol.ts"
 import { NOTICE, REASON, type V2, V2Host, type V2Registration, v2Model } from "./v2-host.ts"
 
 interface V2Message {
-  id?: string
   role: string
   content: readonly { type: string; text?: string | null }[]
 }
@@ -20,9 +19,9 @@ interface V2Details {
 export async function bindV2(ctx: V2, places: Places): Promise<() => Promise<void>> {
   const { directory, project } = ctx.location
   const host = new V2Host(ctx)
-  const hello = { host: 2 as const, directory, roots: [project.canonical] }
+  const hello: Hello = { host: 2, directory, roots: [project.canonical] }
   const bridge = new Bridge<V2Registration>(places, hello, host)
-  const binding = new V2Binding(ctx, host, bridge)
+  const binding = new V2Binding(ctx, host, bridge, hello)
   const disposed = new AbortController()
   await bridge.start()
   await host.transform()
@@ -39,8 +38,10 @@ export async function bindV2(ctx: V2, places: Places): Promise<() => Promise<voi
 class V2Binding {
   /** The sessions of this location; events come from all of them. */
   private readonly sessions = new Set<string>()
-  /** Why each blocked prompt was blocked, by message, until the user has been told. */
+  /** Why a session's prompt was blocked, until the user has been told. */
   private readonly refusals = new Map<string, string>()
+  /** Tool names, by the short name that the model was given. */
+  private readonly longNames = new Map<string, string>()
   private readonly working = new Set<string>()
   private readonly askedToCompact = new Set<string>()
   private readonly usualModel = new Map<string, { providerID: string; id: string }>()
@@ -49,23 +50,27 @@ class V2Binding {
     private readonly ctx: V2,
     private readonly host: V2Host,
     private readonly bridge: Bridge<V2Registration>,
+    private readonly hello: Hello,
   ) {}
 
   async hookPrompts(): Promise<void> {
     const { session: sessions } = this.ctx
-    await sessions.hook("prompt", async ({ sessionID, messageID, prompt }) => {
+    await sessions.hook("prompt", async ({ sessionID, prompt }) => {
       this.sessions.add(sessionID)
       await this.host.awaitServers()
       const skills = prompt.skills?.map((skill) => skill.id)
       const reply = await this.bridge.ask("prompt", { session: sessionID, text: prompt.text, skills })
       const { refusal } = reply ?? this.bridge.unjudgedPrompt()
+      const untold = this.takeRefusal(sessionID)
+      if (untold) await this.host.notify({ session: sessionID, text: untold })
       if (refusal) {
         // A throw here would show the user nothing but a status code.
         Object.assign(prompt, { text: BLOCKED, files: [], agents: [], skills: [] })
         if (this.working.has(sessionID)) await this.host.notify({ session: sessionID, text: refusal })
-        else this.refusals.set(messageID, refusal)
+        else this.refusals.set(sessionID, refusal)
         return
       }
+      this.working.add(sessionID)
       if (!reply) return this.host.notify({ session: sessionID, text: this.bridge.fault })
       if (reply.text) prompt.text = reply.text
       if (reply.skills) prompt.skills = prompt.skills?.filter((skill) => !reply.skills?.includes(skill.id))
@@ -86,21 +91,28 @@ class V2Binding {
     await sessions.hook("context", async (e) => {
       const { sessionID: session } = e
       this.sessions.add(session)
-      await this.reportRefusals(session, e.messages)
+      this.failBlockedPrompt(session)
       this.working.add(session)
+      const last = e.messages.at(-1)
       e.messages = e.messages.filter(forModel)
-      const reply = await this.bridge.ask("request", { session, agent: e.agent, tools: Object.keys(e.tools), servers: this.host.servers })
+      if (last?.role === "user" && e.messages.at(-1)?.role === "assistant") e.messages.push(userMessage(NOTHING_NEW))
+      this.hello.servers = await this.host.servers()
+      const reply = await this.bridge.ask("request", { session, agent: e.agent, tools: Object.keys(e.tools), servers: this.hello.servers })
       if (reply?.end) {
         this.working.delete(session)
         await sessions.interrupt({ sessionID: session })
       }
       for (const text of reply?.system ?? []) e.system.push({ type: "text", text })
-      for (const text of reply?.context ?? []) e.messages.push({ role: "user", content: [{ type: "text", text }] } as never)
-      for (const [name, short] of Object.entries(reply?.rename ?? {})) e.tools[short] = e.tools[name]
+      for (const text of reply?.context ?? []) e.messages.push(userMessage(text))
+      for (const [name, short] of Object.entries(reply?.rename ?? {})) {
+        e.tools[short] = e.tools[name]
+        this.longNames.set(short, name)
+      }
       for (const name of reply?.hide ?? []) delete e.tools[name]
     })
     await sessions.hook("compaction", async (e) => {
       this.sessions.add(e.sessionID)
+      this.failBlockedPrompt(e.sessionID)
       e.messages = e.messages.filter(forModel)
       const reply = await this.bridge.ask("compacting", { session: e.sessionID, manual: this.askedToCompact.delete(e.sessionID) })
       if (reply?.refusal) throw new Error(reply.refusal)
@@ -119,7 +131,7 @@ class V2Binding {
     const callOf = (e: { sessionID: string; id: string; tool: string; agent: string; input: unknown }): Call => ({
       session: e.sessionID,
       id: e.id,
-      tool: e.tool,
+      tool: this.longNames.get(e.tool) ?? e.tool,
       agent: e.agent,
       input: e.input as Json,
     })
@@ -159,6 +171,8 @@ class V2Binding {
       const reply = await this.bridge.ask("after", { ...callOf(e), text, stdout: details.output, exit, child: details.sessionID })
       if (reply?.error) throw new Error(reply.error)
       if (reply?.text !== undefined) e.result = { ...e.result, content: [{ type: "text", text: reply.text }] }
+      // The host cuts a long result unless the tool says that it has seen to that.
+      if (e.tool === "skill" && reply?.text) e.result = { ...e.result, metadata: { ...e.result.metadata, truncated: false } }
       if (reply?.append) {
         const kept = reply.text === undefined ? parts : [{ type: "text" as const, text: reply.text }]
         e.result = { ...e.result, content: [...kept, { type: "text", text: `\n\n${reply.append}` }] }
@@ -197,6 +211,9 @@ class V2Binding {
         case "session.execution.failed":
           this.bridge.tell({ kind: "failed", session, text: e.data.error.message, status: e.data.error.status })
           break
+        case "session.revert.committed":
+          this.bridge.tell({ kind: "undone", session })
+          break
         case "session.deleted":
           this.sessions.delete(session)
           this.host.callingMessage.delete(session)
@@ -205,16 +222,16 @@ class V2Binding {
     }
   }
 
-  /** Fails the request that a blocked prompt started, unless a later prompt has joined it. */
-  private async reportRefusals(session: string, messages: V2Message[]): Promise<void> {
-    if (this.refusals.size === 0) return
-    for (const [index, { id = "" }] of messages.entries()) {
-      const text = this.refusals.get(id)
-      if (!text) continue
-      this.refusals.delete(id)
-      if (!messages.slice(index).some(forModel)) throw new Error(text)
-      await this.host.notify({ session, text })
-    }
+  /** Fails the work that a blocked prompt started, which may begin with a compaction. */
+  private failBlockedPrompt(session: string): void {
+    const refusal = this.takeRefusal(session)
+    if (refusal) throw new Error(refusal)
+  }
+
+  private takeRefusal(session: string): string | undefined {
+    const refusal = this.refusals.get(session)
+    this.refusals.delete(session)
+    return refusal
   }
 
   private async borrowModel(sessionID: string, model: string): Promise<void> {
@@ -228,6 +245,10 @@ class V2Binding {
     this.usualModel.delete(sessionID)
     if (model) await this.ctx.session.switchModel({ sessionID, model }).catch(() => {})
   }
+}
+
+function userMessage(text: string): never {
+  return { role: "user", content: [{ type: "text", text }] } as never
 }
 
 function forModel(message: V2Message): boolean {
