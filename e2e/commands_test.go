@@ -273,6 +273,10 @@ func TestCommandModelLastsOneTurn(t *testing.T) {
 		equal(t, "a mapped alias", s.Type("/p:mapped").First().Model, OtherModel)
 		equal(t, "the next turn", s.Prompt("go").First().Model, DefaultModel)
 		equal(t, "an unmapped alias", s.Type("/p:unmapped").First().Model, DefaultModel)
+
+		s = w.Session()
+		s.Type("/p:mapped")
+		equal(t, "the next turn of a client that names no model", s.Prompt("go").First().Model, DefaultModel)
 	})
 }
 

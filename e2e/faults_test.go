@@ -77,6 +77,21 @@ func TestGuardHoldsWhenTheBridgeIsKilled(t *testing.T) {
 	})
 }
 
+func TestSkillAndStopHookOutlastTheBridge(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", merged(
+			Files{"skills/s/SKILL.md": markdown("!´touch rendering; sleep 7006´", "description: d", "allowed-tools: Bash")},
+			hooks(on("Stop", "", "[ -e judging ] || { touch judging; sleep 7007; }; echo carry on >&2; exit 2").only(`"stop_hook_active":false`)),
+		))
+		turn := w.Session().Start("go", Skill("p:s", ""))
+		for _, step := range []string{"rendering", "judging"} {
+			Eventually(t, step, func() bool { return w.Exists(step) })
+			killBridge(t, w)
+		}
+		Contains(t, turn.Wait().AwaitRequests(3).Last().Text(), "Call the skill again", "carry on")
+	})
+}
+
 // breakBridge swaps c4o's private copy for a script.
 func breakBridge(t *testing.T, w *World, script string) {
 	binary := filepath.Join(w.Home, ".local/share/c4o/bin/c4o")

@@ -47,8 +47,10 @@ func TestPermissionRequestDecides(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Permit(ask("Bash", "touch *"))
 		decide := func(decision Object) hook { return answers("PermissionRequest", "Bash", Object{"decision": decision}) }
+		slow := decide(Object{"behavior": "allow"})
+		slow.script = "until grep -q sibling PermissionRequest.jsonl; do sleep 0.05; done; sleep 0.3\n" + slow.script
 		w.Install("p", hooks(
-			records("PermissionRequest", ""), records("PostToolUseFailure", ""),
+			records("PermissionRequest", ""), records("PostToolUseFailure", ""), slow.only("touch slow"),
 			decide(Object{"behavior": "allow"}).only("touch yes"),
 			decide(Object{"behavior": "deny", "message": "refused for you"}).only("touch no"),
 		))
@@ -63,6 +65,11 @@ func TestPermissionRequestDecides(t *testing.T) {
 		notCreated(t, w, "no", "undecided")
 		hasFields(t, payloads(t, w, "PermissionRequest", 3)[0], Object{"tool_name": "Bash", "tool_input.command": "touch yes"})
 		payloads(t, w, "PostToolUseFailure", 0)
+
+		// The hook for "touch slow" ends after the one that denies its sibling.
+		turn = w.Session().Prompt("go", Together(Bash("touch slow"), Bash("touch no sibling")))
+		Contains(t, turn.Result(1), "refused for you")
+		created(t, w, "slow")
 	})
 }
 

@@ -37,6 +37,22 @@ func TestSessionStartOnResume(t *testing.T) {
 	})
 }
 
+func TestForkedSessionKeepsItsGuardsAndContext(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		const guard = `hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: "exit 2"}]}]}`
+		w.Install("p", merged(Files{"skills/s/SKILL.md": markdown("Go.", "description: d", guard)},
+			hooks(records("SessionStart", "fork"), on("SessionStart", "compact", "echo remember the rules"))))
+		s := w.Session()
+		s.Type("/p:s")
+		s.Compact()
+		s.Prompt("again")
+		fork := s.Fork()
+		Contains(t, fork.Prompt("go", Bash("touch unguarded")).First().Text(), "remember the rules")
+		notCreated(t, w, "unguarded")
+		hasFields(t, payloads(t, w, "SessionStart", 1)[0], Object{"session_id": fork.ID})
+	})
+}
+
 func TestSessionEnd(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
 		w.Install("p", hooks(records("SessionEnd", "")))

@@ -43,6 +43,20 @@ func (e *Engine) AddSkill(sessionID, skill string, source Source) {
 	s.saveSkills()
 }
 
+// Fork starts the skill hooks of one session in a copy of it, whose history holds the same skills.
+func (e *Engine) Fork(originID, sessionID string) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	s := e.session(sessionID)
+	for _, skill := range e.session(originID).skills {
+		copied := *skill
+		copied.Spent = slices.Clone(skill.Spent)
+		s.skills = append(s.skills, &copied)
+	}
+	s.bindSkills(e.sources)
+	s.saveSkills()
+}
+
 func (k *invokedSkill) bind(plugin Source) {
 	plugin.Scope.SkillDir, plugin.Hooks = k.Dir, k.Hooks
 	k.handlers = newHandlers(plugin, true)

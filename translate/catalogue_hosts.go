@@ -14,6 +14,8 @@ const (
 	CodeLongToolName    spec.Code = "mcp-long-tool-name"
 	CodeHeadless        spec.Code = "headless-run"
 	CodeBlockedMidTurn  spec.Code = "blocked-prompt-request"
+	CodeSiblingRejected spec.Code = "denial-rejects-siblings"
+	CodeAutoCompaction  spec.Code = "blocked-compaction-fails"
 	CodeExpandedPrompt  spec.Code = "own-command-expanded"
 )
 
@@ -77,6 +79,18 @@ var hostEntries = []Entry{
 		Summary:     "UserPromptSubmit sees OpenCode's own commands expanded",
 		Explanation: "A plugin's command reaches the hook as typed. OpenCode expands its own commands and the user's first, shell snippets included, so the hook judges the text that the model would get, and UserPromptExpansion does not fire.",
 		Fix:         "Move the command into a plugin, if a hook must see it as typed.",
+	},
+	{
+		Code: CodeSiblingRejected, Severity: Note, Host: V1, General: true,
+		Summary:     "A PermissionRequest denial rejects the other open prompts",
+		Explanation: "OpenCode 1 rejects all of a session's open prompts with the first. Calls that hooks allow are let through before that. A parallel call that waits for the user, or that is denied too, is rejected with no message, which ends the turn.",
+		Fix:         "Deny in a PreToolUse hook.",
+	},
+	{
+		Code: CodeAutoCompaction, Severity: Note, Host: V2, General: true,
+		Summary:     "A blocked automatic compaction fails the turn",
+		Explanation: "OpenCode 2 does not go on with a context that it takes for full. While a PreCompact hook blocks an `auto` compaction, each turn fails with the hook's reason.",
+		Fix:         "Do what the reason asks, or run `/compact`.",
 	},
 	{
 		Code: CodeHeadless, Severity: Note, General: true,

@@ -19,7 +19,7 @@ var toolEvents = []string{"PreToolUse", "PermissionRequest", "PermissionDenied",
 
 // subjects holds all that a matcher is ever compared with, for the events where that is a short list.
 var subjects = map[string]struct{ onHost, claudeOnly []string }{
-	"SessionStart": {[]string{"startup", "resume", "compact"}, []string{"clear", "fork"}},
+	"SessionStart": {[]string{"startup", "resume", "fork", "compact"}, []string{"clear"}},
 	"Notification": {[]string{"permission_prompt", "idle_prompt"}, []string{"auth_success", "elicitation_dialog", "elicitation_complete", "elicitation_response"}},
 	"PreCompact":   {[]string{"manual", "auto"}, nil},
 	"PostCompact":  {[]string{"manual", "auto"}, nil},

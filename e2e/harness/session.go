@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -71,10 +72,22 @@ func (w *World) Session(options ...Options) *Session {
 	var err error
 	s.ID, err = w.Host.dialect.create(s.client, s.options)
 	must(w.t, err)
+	return s.adopted()
+}
+
+func (s *Session) adopted() *Session {
 	s.client.server.mu.Lock()
 	defer s.client.server.mu.Unlock()
 	s.client.server.sessions[s.ID] = s
 	return s
+}
+
+// Fork copies the session as the user's /fork does.
+func (s *Session) Fork() *Session {
+	s.world.t.Helper()
+	var answer Object
+	must(s.world.t, s.client.do("POST", s.world.Host.dialect.sessionPath(s.ID)+"/fork", Object{}, &answer))
+	return (&Session{ID: cmp.Or(Text(answer, "id"), Text(answer, "data.id")), world: s.world, client: s.client, options: s.options}).adopted()
 }
 
 // Answering sets the answer to the permission prompts that the test expects.

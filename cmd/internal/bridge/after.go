@@ -16,12 +16,17 @@ import (
 // after handles a call's result before the model sees it.
 func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (reply resultReply) {
 	c := b.claim(s, event.callEvent)
-	if c.skill != nil && !event.Failed {
+	switch {
+	case event.Failed:
+	case c.skill != nil:
 		text, err := b.callSkill(ctx, s, *c.skill)
 		if err != nil {
 			text, event.Failed = err.Error(), true
 		}
 		event.Text, reply.Text = text, &text
+	case c.action == "skill" && strings.Contains(event.Text, lateBody):
+		event.Text, event.Failed = "c4o restarted while it was loading this skill. Call the skill again.", true
+		reply.Text = &event.Text
 	}
 	var notes []string
 	var response any

@@ -13,6 +13,7 @@ type host struct{ *link }
 
 type sessionFacts struct {
 	Parent, Agent, Title string
+	Origin               string // the session that the user forked this one from
 	Resumed              bool
 	Version              string // the host's
 }

@@ -32,10 +32,29 @@ func (b *bridge) prompt(ctx context.Context, s *session, event promptEvent) prom
 		return promptReply{Refusal: terminal.Plain(err.Error())}
 	}
 	b.locked(func() { s.greetedIn = cmp.Or(s.greetedIn, event.Message) })
+	reply.Model = b.lendModel(ctx, s, event, reply.Model)
 	reply.Title = cmp.Or(reply.Title, title)
 	reply.Context = append(b.takePending(s), reply.Context...)
 	b.record(s, func(t *hooks.Transcript) error { return t.User(cmp.Or(reply.Text, event.Text)) })
 	return reply
+}
+
+// lendModel picks a prompt's model, or "" to leave it. OpenCode 1 would carry a command's model into later turns.
+func (b *bridge) lendModel(ctx context.Context, s *session, event promptEvent, wanted string) string {
+	var last, next loan
+	usual := ""
+	b.locked(func() {
+		if last = s.Loan; event.ModelCarried && event.Model == last.Borrowed {
+			usual, s.model = last.Usual, last.Usual
+		}
+	})
+	if wanted != "" && event.Model != "" {
+		next = loan{wanted, cmp.Or(usual, event.Model)}
+	}
+	if next != last {
+		b.remember(ctx, s, func(m *memory) { m.Loan = next })
+	}
+	return cmp.Or(wanted, usual)
 }
 
 // settleContext stores the context that is still waiting, since
@@ -146,7 +165,11 @@ func (b *bridge) startOnce(ctx context.Context, s *session, start func()) {
 func (b *bridge) startSession(ctx context.Context, s *session) (title string) {
 	b.startOnce(ctx, s, func() {
 		source := "startup"
-		if s.resumed {
+		switch {
+		case s.origin != "" && s.Instance == "":
+			source = "fork"
+			b.inherit(ctx, s)
+		case s.resumed:
 			source = "resume"
 		}
 		decision := b.fire(ctx, s, source, hooks.Input{Event: "SessionStart", Fields: object{"source": source}})
@@ -158,6 +181,14 @@ func (b *bridge) startSession(ctx context.Context, s *session) (title string) {
 		title = decision.SessionTitle
 	})
 	return title
+}
+
+// inherit gives a session that the user forked what its copied history does not hold.
+func (b *bridge) inherit(ctx context.Context, s *session) {
+	origin := session{dir: b.engine.SessionDir(s.origin)}
+	origin.recall()
+	b.remember(ctx, s, func(m *memory) { m.Standing = origin.Standing })
+	b.engine.Fork(s.origin, s.id)
 }
 
 func (b *bridge) subagentPrompt(ctx context.Context, s *session, text string) promptReply {

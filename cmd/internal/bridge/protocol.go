@@ -30,6 +30,7 @@ type promptEvent struct {
 	addressed
 	Text                  string
 	Message, Agent, Model string   // OpenCode 1 only
+	ModelCarried          bool     // the client named no model, so the host took the last prompt's
 	Skills                []string // attached with "@"
 }
 

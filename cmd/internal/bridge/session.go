@@ -21,6 +21,7 @@ type session struct {
 	id         string
 	parent     *session
 	root       *session // hooks know a subagent by its root's id
+	origin     string
 	resumed    bool
 	internal   bool               // a prompt or agent handler's own; it fires no hooks
 	forked     string             // the skill that a fork runs
@@ -57,6 +58,13 @@ type memory struct {
 	Denied   []match.Rule `json:"denied,omitempty"`   // disallowed-tools, until the user's next message
 	Standing []string     `json:"standing,omitempty"` // context since the last compaction
 	Owed     []string     `json:"owed,omitempty"`     // context that the host has not stored
+	Loan     loan         `json:"loan,omitzero"`
+}
+
+// loan is a command's model, and the session's own.
+type loan struct {
+	Borrowed string `json:"borrowed"`
+	Usual    string `json:"usual"`
 }
 
 const (
@@ -73,7 +81,7 @@ func (b *bridge) session(ctx context.Context, id string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{id: id, agent: facts.Agent, resumed: facts.Resumed, dir: b.engine.SessionDir(id), loaded: map[string]string{}}
+	s := &session{id: id, agent: facts.Agent, origin: facts.Origin, resumed: facts.Resumed, dir: b.engine.SessionDir(id), loaded: map[string]string{}}
 	s.root = s
 	if facts.Parent != "" {
 		if s.parent, err = b.session(ctx, facts.Parent); err != nil {

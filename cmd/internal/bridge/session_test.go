@@ -16,7 +16,7 @@ func TestStoredMemoryOpensWhole(t *testing.T) {
 	s.recall()
 	want := memory{
 		Version: 1, Instance: "earlier", Denied: []match.Rule{match.ParseRule("Bash(rm *)")},
-		Standing: []string{"after a compaction"}, Owed: []string{"house rules"},
+		Standing: []string{"after a compaction"}, Owed: []string{"house rules"}, Loan: loan{"fake/small", "fake/large"},
 	}
 	if !reflect.DeepEqual(s.memory, want) || !s.resumed || !slices.Equal(s.pending, want.Owed) {
 		t.Errorf("got %+v, resumed %v, pending %q", s.memory, s.resumed, s.pending)

@@ -12,6 +12,9 @@ const START_WAIT_MS = 4000
 const RETRY_WAIT_MS = 500
 const SHUTDOWN_WAIT_MS = 2500
 
+// These cannot be refused, so their hooks would be lost in silence with a bridge that dies over them.
+const ASKED_AGAIN: (keyof Requests)[] = ["request", "after", "stop"]
+
 export interface Hello {
   host: 1 | 2
   directory: string
@@ -41,7 +44,11 @@ export class Bridge<Registration> {
   /** Resolves to undefined when the bridge gives no answer. */
   async ask<Name extends keyof Requests>(name: Name, params: Requests[Name][0]): Promise<Requests[Name][1] | undefined> {
     try {
-      return (await (await this.running()).call(name, params)) as Requests[Name][1]
+      const child = await this.running()
+      return (await child.call(name, params).catch(async (error) => {
+        if (!child.death || !ASKED_AGAIN.includes(name)) throw error
+        return (await this.running()).call(name, params)
+      })) as Requests[Name][1]
     } catch (error) {
       this.cause = messageOf(error)
       return undefined

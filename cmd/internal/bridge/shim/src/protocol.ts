@@ -41,7 +41,7 @@ export interface Said {
 
 export interface Requests {
   prompt: [
-    { session: string; text: string; message?: string; agent?: string; model?: string; skills?: string[] },
+    { session: string; text: string; message?: string; agent?: string; model?: string; modelCarried?: boolean; skills?: string[] },
     { refusal?: string; text?: string; context?: string[]; skills?: string[]; model?: string; title?: string; subagent?: boolean },
   ]
   request: [
@@ -104,7 +104,7 @@ export interface Agent {
 /** What the bridge may ask of a host. */
 export interface Operations<Registration> {
   register(registration: Registration): Promise<void>
-  describe(to: { session: string }): Promise<{ parent?: string; agent?: string; title?: string; resumed: boolean; version: string }>
+  describe(to: { session: string }): Promise<{ parent?: string; origin?: string; agent?: string; title?: string; resumed: boolean; version: string }>
   rules(to: { session: string; agent?: string }): Promise<Rule[]>
   skills(): Promise<string[]>
   notify(to: { session: string; text: string }): Promise<void>

@@ -19,6 +19,11 @@ export interface V1Registration {
 /** Marks the prompts that c4o itself sends. */
 export const OWN = "c4o"
 
+/** Marks a prompt with its session. A fork copies the mark, and has no other trace of its origin. */
+export const SENT_IN = "c4oSentIn"
+
+const FORKED = / \(fork #\d+\)$/
+
 const TOAST_MS = 10_000
 const TOAST_AT_LEAST_MS = 2500
 
@@ -79,7 +84,15 @@ export class V1Host implements Operations<V1Registration> {
 
   describe: Operations<never>["describe"] = async ({ session: id }) => {
     const [info, last] = await Promise.all([this.session(id), this.client.session.messages({ path: { id }, query: { limit: 1 } })])
-    return { parent: info.parentID, agent: info.agent, title: info.title, resumed: (last.data ?? []).length > 0, version: info.version }
+    const origin = FORKED.test(info.title) ? await this.lastPrompted(id) : undefined
+    return { parent: info.parentID, origin, agent: info.agent, title: info.title, resumed: (last.data ?? []).length > 0, version: info.version }
+  }
+
+  /** The session in which the latest prompt was first sent, if that is another. */
+  private async lastPrompted(id: string): Promise<string | undefined> {
+    const parts = ((await this.client.session.messages({ path: { id } })).data ?? []).flatMap((message) => message.parts)
+    const sent = parts.flatMap((part) => (part.type === "text" && part.metadata?.[SENT_IN]) || []).at(-1) as { session: string } | undefined
+    return sent?.session === id ? undefined : sent?.session
   }
 
   rules: Operations<never>["rules"] = async ({ session, agent }) => {

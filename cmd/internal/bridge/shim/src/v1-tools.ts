@@ -18,6 +18,8 @@ const REFUSED = /^The user (rejected permission|has specified a rule)/
 export class V1Tools {
   /** Calls under way, by session and id, with the permissions that need no prompt. */
   private readonly open = new Map<string, Map<string, string[]>>()
+  /** The permission requests that hooks are judging, with their sessions. */
+  private readonly judging = new Map<Promise<unknown>, string>()
 
   constructor(
     private readonly host: V1Host,
@@ -42,10 +44,17 @@ export class V1Tools {
     const approved = this.open.get(session)?.get(tool?.callID ?? "") ?? []
     // "opencode run" rejects every request unless this answer leaves before the first await.
     if (approved.includes(action) || approved.includes("*")) return answer({ reply: "once" })
-    const reply = await this.bridge.ask("permission", { session, id: tool?.callID ?? "", action, resources, effect: "ask" })
-    if (reply?.effect === "allow") return answer({ reply: "once" })
-    if (reply?.effect === "deny") return answer({ reply: "reject", message: reply.message })
-    this.bridge.tell({ kind: "asked", session, text: action })
+    const judged = this.bridge.ask("permission", { session, id: tool?.callID ?? "", action, resources, effect: "ask" }).then(async (reply) => {
+      if (reply?.effect === "allow") await answer({ reply: "once" })
+      return reply
+    })
+    this.judging.set(judged, session)
+    const reply = await judged.finally(() => this.judging.delete(judged))
+    if (!reply?.effect) return this.bridge.tell({ kind: "asked", session, text: action })
+    if (reply.effect !== "deny") return
+    // A rejection takes the session's other open requests with it, so their approvals go first.
+    await Promise.allSettled([...this.judging].flatMap(([other, its]) => (its === session ? [other] : [])))
+    await answer({ reply: "reject", message: reply.message })
   }
 
   async after(...[{ sessionID: session, callID: id, tool, args }, result]: V1Hook<"tool.execute.after">): Promise<void> {

@@ -4,7 +4,7 @@ import { randomUUID as newPartSuffix } from "node:crypto"
 import type { Hooks as V1Hooks } from "@opencode-ai/plugin"
 import type { Bridge, Hello } from "./bridge.ts"
 import { BLOCKED, NOTHING_NEW } from "./protocol.ts"
-import { OWN, type V1Host, type V1Registration, ownPart, v1Model } from "./v1-host.ts"
+import { OWN, SENT_IN, type V1Host, type V1Registration, ownPart, v1Model } from "./v1-host.ts"
 
 export type V1Hook<Name extends keyof V1Hooks> = Parameters<Extract<V1Hooks[Name], (...args: never[]) => unknown>>
 export type V1Messages = V1Hook<"experimental.chat.messages.transform">[1]["messages"]
@@ -38,13 +38,13 @@ export class V1Turns {
     parts.splice(0, parts.length, { type: "text", text } as V1Part, ...parts.filter((part) => part.type === "file"))
   }
 
-  async prompt(...[{ sessionID: session }, { message, parts }]: V1Hook<"chat.message">): Promise<void> {
+  async prompt(...[{ sessionID: session, model: named }, { message, parts }]: V1Hook<"chat.message">): Promise<void> {
     if (parts.some((part) => part.type === "text" && part.metadata?.[OWN])) return
     const model = modelName(message.model)
     const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? [part] : []))
     const text = [...typed.map((part) => part.text), ...parts.flatMap((part) => (part.type === "subtask" ? [part.prompt] : []))].join("\n")
     this.host.choices.set(session, { variant: (message.model as { variant?: string }).variant, system: message.system })
-    const reply = await this.bridge.ask("prompt", { session, text, message: message.id, agent: message.agent, model })
+    const reply = await this.bridge.ask("prompt", { session, text, message: message.id, agent: message.agent, model, modelCarried: !named })
     if (reply?.subagent) this.subagents.add(session)
     const { refusal } = reply ?? this.bridge.unjudgedPrompt()
     if (refusal) {
@@ -55,6 +55,7 @@ export class V1Turns {
       return
     }
     if (!reply) return this.host.notify({ session, text: this.bridge.fault })
+    for (const part of typed) part.metadata = { ...part.metadata, [SENT_IN]: { session } }
     const added = [...(reply.context ?? []), ...(reply.text ? [reply.text] : [])]
     if (reply.text) for (const part of typed) part.ignored = true
     // Parts are ordered by id, so these follow the last of the host's.

@@ -105,7 +105,7 @@ export class V2Host implements Operations<V2Registration> {
   describe: Operations<never>["describe"] = async ({ session: sessionID }) => {
     const [info, messages] = await Promise.all([this.ctx.session.get({ sessionID }), this.ctx.session.context({ sessionID })])
     const resumed = messages.some((message) => message.type === "assistant" || message.type === "compaction")
-    return { parent: info.parentID, agent: info.agent, title: info.title, resumed, version: this.ctx.app.version }
+    return { parent: info.parentID, origin: info.fork?.sessionID, agent: info.agent, title: info.title, resumed, version: this.ctx.app.version }
   }
 
   rules: Operations<never>["rules"] = async ({ session: sessionID }) => {
