@@ -159,11 +159,17 @@ func TestReported_DoctorShowsWhichHooksAreLive(t *testing.T) {
 
 func TestUninstallLeavesTheHostAsItWas(t *testing.T) {
 	OnBoth(t, func(t *testing.T, w *World) {
-		w.Install("p", merged(hooks(decides("Bash", "deny", "refused")), Files{"commands/c.md": "Body."}))
+		w.Install("p", merged(hooks(decides("Bash", "deny", "refused")), Files{
+			"commands/c.md": markdown("Body.", "description: d"), "agents/editor.md": agent("tools: Edit"),
+		}))
 		s := w.Session()
 		awaitVerdict(t, s, "refused")
 		w.C4O("uninstall", "p", "--yes")
 		awaitVerdict(t, s, "unguarded")
+		if w.Host == V1 { // which still lists them
+			Contains(t, s.Prompt("go", Skill("p:c", ""), Agent("p:editor", "a job", Write("written", "x"))).Result(0), "no longer installed")
+			notCreated(t, w, "written")
+		}
 		w.CloseProject()
 		equal(t, "the command is listed", w.List(Commands)["p:c"] != nil, false)
 		awaitNoProcess(t, w, "c4o bridge")

@@ -26,6 +26,9 @@ func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (repl
 		event.Text, reply.Text = text, &text
 	case c.action == "skill" && strings.Contains(event.Text, lateBody):
 		event.Text, event.Failed = "c4o restarted while it was loading this skill. Call the skill again.", true
+		if b.plugins.Load().find(c.views[0].Text("skill")) == nil {
+			event.Text = "This skill is no longer installed. OpenCode lists it until it restarts."
+		}
 		reply.Text = &event.Text
 	}
 	var notes []string

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,6 +56,10 @@ func (b *bridge) catalogue(active *generate.Active) (*catalogue, error) {
 	c := &catalogue{
 		translated: active.Plugins, models: chosen.Translation().Models, hooks: hooksource.Sources(active.Plugins, chosen, b.Directory),
 		agents: map[string]*translate.Agent{}, servers: map[string]*mcp.Server{},
+	}
+	// OpenCode 1 offers a removed agent until it restarts, so its limits must stay.
+	if earlier := b.plugins.Load(); earlier != nil && b.Host == translate.V1 {
+		c.agents = maps.Clone(earlier.agents)
 	}
 	for i := range handlerAgents {
 		c.agents[handlerAgents[i].Name] = &handlerAgents[i]
