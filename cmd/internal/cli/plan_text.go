@@ -189,6 +189,9 @@ func writeNextSteps(text *strings.Builder, plan *install.Plan) {
 	}
 	text.WriteString(enclosed("There is nothing to type in OpenCode for ", generate.Few(silent), ": just start it.\n"))
 	text.WriteString(enclosed("Disabled until you run 'c4o enable PLUGIN': ", generate.Few(disabled), ".\n"))
+	if plan.First {
+		text.WriteString("If OpenCode 1 is running, restart it first.\n")
+	}
 }
 
 // typed lists a plugin's slash commands, its commands before its skills.

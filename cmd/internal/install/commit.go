@@ -141,7 +141,7 @@ func (d *draft) commit() error {
 		}
 		return unchanged(err)
 	}
-	d.plan.Applied = true
+	d.plan.Applied, d.plan.First = true, after.HasPlugins() && !d.before.HasPlugins()
 	d.plan.Warnings = append(d.plan.Warnings, hostWarnings...)
 	if err := errors.Join(d.rename(staged[deciding:]), d.tidy(after)); err != nil {
 		d.warn("the change is made, but tidying up after it failed: %v", err)

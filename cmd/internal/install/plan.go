@@ -27,6 +27,7 @@ const (
 // Plan is what a verb will do, or has done.
 type Plan struct {
 	Applied      bool                `json:"applied"`
+	First        bool                `json:"-"` // it put the shim in place, which a running OpenCode 1 does not notice
 	Plugins      []Change            `json:"plugins"`
 	Marketplaces []MarketplaceChange `json:"marketplaces,omitempty"`
 	Failures     []Failure           `json:"failures,omitempty"` // the casualties of a batch that carried on

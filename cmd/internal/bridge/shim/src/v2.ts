@@ -9,6 +9,20 @@ interface V2Message {
   content: readonly { type: string; text?: string | null }[]
 }
 
+// The host encodes each event that it hands over, so the rest are not asked for.
+const FORWARDED = [
+  "permission.asked",
+  "session.compaction.ended",
+  "session.compaction.failed",
+  "session.deleted",
+  "session.execution.failed",
+  "session.execution.interrupted",
+  "session.execution.succeeded",
+  "session.inbox.enqueued",
+  "session.revert.committed",
+  "session.text.ended",
+] as const
+
 interface V2Details {
   output?: string
   exit?: number
@@ -181,11 +195,11 @@ class V2Binding {
   }
 
   async forwardEvents(signal: AbortSignal): Promise<void> {
-    for await (const e of this.ctx.event.subscribe({ signal })) {
-      const session = (e.data as { sessionID?: string } | undefined)?.sessionID ?? ""
+    for await (const e of this.ctx.event.subscribe({ signal, types: FORWARDED })) {
+      const session = e.data.sessionID
       if (e.type === "session.inbox.enqueued" && e.data.item.type === "compaction") this.askedToCompact.add(session)
       if (!this.sessions.has(session)) continue
-      if (e.type.startsWith("session.execution.") && e.type !== "session.execution.started") {
+      if (e.type.startsWith("session.execution.")) {
         this.working.delete(session)
         await this.returnModel(session)
       }
