@@ -54,7 +54,7 @@ func generatedPlugin(random *rand.Rand, name string) Files {
 		files["skills/"+skill+"/references/notes.md"] = prose(random, 1000)
 	}
 	if random.IntN(12) == 0 {
-		return merged(files, hooks(on("PostToolUse", "Edit|Write", "true")))
+		return merged(files, hooks(on("PostToolUse", "Edit", "true")))
 	}
 	return files
 }
