@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -86,6 +88,38 @@ func fortyCalls(b *testing.B, w *World) {
 }
 
 func BenchmarkFortyUnhookedCalls(b *testing.B) { withPlugins(b, Hosts, []int{1, 91}, fortyCalls) }
+
+// BenchmarkFortyCallsWithNativeFiles is the floor for 91 plugins: no c4o, and
+// the same skills and agents as the host's own files.
+func BenchmarkFortyCallsWithNativeFiles(b *testing.B) {
+	withPlugins(b, Hosts, []int{91}, func(b *testing.B, w *World) {
+		var generated struct {
+			Plugins []struct {
+				Skills, Agents []struct {
+					Name, Description string
+					ModelInvocable    bool
+				}
+			}
+		}
+		if err := json.Unmarshal([]byte(w.File(filepath.Join(w.Home, ".local/state/c4o/generated/user.json"))), &generated); err != nil {
+			b.Fatal(err)
+		}
+		w.ForgetC4O()
+		files, plain := Files{}, strings.NewReplacer(":", "-").Replace
+		for _, plugin := range generated.Plugins {
+			for _, skill := range plugin.Skills {
+				if name := plain(skill.Name); skill.ModelInvocable && skill.Description != "" {
+					files["skills/"+name+"/SKILL.md"] = markdown("Body.", "name: "+name, "description: "+JSON(skill.Description))
+				}
+			}
+			for _, agent := range plugin.Agents {
+				files["agents/"+plain(agent.Name)+".md"] = markdown("Body.", "mode: subagent", "description: "+JSON(agent.Description))
+			}
+		}
+		files.Write(b, filepath.Join(w.Home, ".config/opencode"))
+		fortyCalls(b, w)
+	})
+}
 
 func BenchmarkFortyHookedCalls(b *testing.B) {
 	withPlugins(b, Hosts, []int{1}, func(b *testing.B, w *World) {

@@ -57,6 +57,16 @@ func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (repl
 	return reply
 }
 
+// isQuiet reports whether after would only record the result of an admitted call.
+func (b *bridge) isQuiet(s *session, c *call) bool {
+	waiting := false
+	b.locked(func() { waiting = len(c.notes)+len(s.pending) > 0 })
+	inScript := c.Tool == translate.CodeModeTool || len(b.openCalls(s, c.ID)) > 1
+	return !waiting && !inScript && c.action != "skill" && !slices.ContainsFunc(c.views, func(view translate.Call) bool {
+		return view.Writes() || b.wants(s, "PostToolUse", view.Tool) || b.wants(s, "PostToolUseFailure", view.Tool)
+	})
+}
+
 // By default both hosts keep this much of a result.
 const (
 	resultBytes = 50 << 10

@@ -39,7 +39,7 @@ func (b *bridge) before(ctx context.Context, s *session, event callEvent) callRe
 		b.finish(s, c, text, true, nil)
 		return callReply{Refusal: text}
 	}
-	var reply callReply
+	reply := callReply{Quiet: b.isQuiet(s, c)}
 	if b.Host == translate.V1 {
 		reply.Approve = b.approvals(c)
 	}

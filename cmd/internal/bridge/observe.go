@@ -19,6 +19,9 @@ func (b *bridge) observe(ctx context.Context, event happening) {
 	switch event.Kind {
 	case "said":
 		b.transcribe(s, event.said)
+	case "result":
+		result := event.Result
+		b.finish(s, b.claim(s, result.callEvent), result.Text, result.Failed || result.Exit != 0, nil)
 	case "compacted":
 		b.compacted(ctx, s, &event.Text)
 	case "compactionFailed":

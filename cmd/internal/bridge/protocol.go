@@ -70,6 +70,7 @@ type callReply struct {
 	Refusal string   `json:"refusal,omitempty"`
 	Input   object   `json:"input"`             // null if unchanged
 	Approve []string `json:"approve,omitempty"` // OpenCode 1: the permissions that need no prompt
+	Quiet   bool     `json:"quiet,omitempty"`   // nothing will be added to the result, so the host need not wait after it
 }
 
 type permissionEvent struct {
@@ -134,6 +135,7 @@ type happening struct {
 	Kind, Session string
 	said
 	Status int
+	Result resultEvent // of a quiet call
 }
 
 // anyObject is a tool's input. A model may send any JSON there; the host then rejects the call itself.

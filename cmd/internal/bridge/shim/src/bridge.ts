@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto"
 import { existsSync, readFileSync, readdirSync } from "node:fs"
 import { join, sep } from "node:path"
 import { Child } from "./child.ts"
-import { type Call, type Guards, type Happening, type Operations, type Places, type Requests, messageOf } from "./protocol.ts"
+import { type Call, type Guards, type Happening, type Operations, type Outcome, type Places, type Requests, messageOf } from "./protocol.ts"
 
 // OpenCode 2 fails requests when its plugins take 5 s to start.
 const START_WAIT_MS = 4000
@@ -28,6 +28,8 @@ export interface Hello {
 
 export class Bridge<Registration> {
   private readonly instance = randomUUID()
+  /** Each session's latest call, if nothing will be added to its result. */
+  private readonly quiet = new Map<string, string>()
   private child?: Child
   private started: Promise<void> = Promise.resolve()
   private failing = false
@@ -53,6 +55,22 @@ export class Bridge<Registration> {
       this.cause = messageOf(error)
       return undefined
     }
+  }
+
+  /** Without an answer, a call is refused if a plugin guards it. */
+  async before(call: Call): Promise<Partial<Requests["before"][1]>> {
+    const reply = await this.ask("before", call)
+    if (reply?.quiet) this.quiet.set(call.session, call.id)
+    else this.quiet.delete(call.session)
+    return reply ?? this.unjudgedCall(call)
+  }
+
+  /** Each wait for the bridge costs the host a turn of its event loop, so a quiet call's result is only told. */
+  async after(result: Call & Outcome): Promise<Requests["after"][1] | undefined> {
+    if (this.quiet.get(result.session) !== result.id) return this.ask("after", result)
+    this.quiet.delete(result.session)
+    this.tell({ kind: "result", session: result.session, result })
+    return {}
   }
 
   tell(happening: Happening): void {

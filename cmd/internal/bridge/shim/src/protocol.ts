@@ -48,7 +48,7 @@ export interface Requests {
     { session: string; agent?: string; tools?: string[]; servers?: string[] },
     { end?: boolean; system?: string[]; context?: string[]; hide?: string[]; rename?: Record<string, string> },
   ]
-  before: [Call, { refusal?: string; input: Json | null; approve?: string[] }]
+  before: [Call, { refusal?: string; input: Json | null; approve?: string[]; quiet?: boolean }]
   permission: [
     { session: string; id: string; agent?: string; action: string; resources: readonly string[]; effect: Effect },
     { effect?: Effect; message?: string },
@@ -62,9 +62,10 @@ export interface Requests {
 }
 
 export interface Happening extends Partial<Said> {
-  kind: "said" | "asked" | "compacted" | "compactionFailed" | "idle" | "failed" | "interrupted" | "undone" | "deleted"
+  kind: "said" | "result" | "asked" | "compacted" | "compactionFailed" | "idle" | "failed" | "interrupted" | "undone" | "deleted"
   session: string
   status?: number
+  result?: Call & Outcome
 }
 
 export interface Rule {

@@ -29,14 +29,13 @@ export class V1Tools {
 
   async before(...[{ sessionID: session, callID: id, tool }, { args }]: V1Hook<"tool.execute.before">): Promise<void> {
     const call: Call = { session, id, tool, input: args as Json, agent: this.turns.agents.get(session) }
-    const reply = await this.bridge.ask("before", call)
-    const { refusal } = reply ?? this.bridge.unjudgedCall(call)
+    const { refusal, approve = [], input } = await this.bridge.before(call)
     if (refusal) throw new Error(refusal)
-    this.open.set(session, (this.open.get(session) ?? new Map<string, string[]>()).set(id, reply?.approve ?? []))
-    if (!reply?.input) return
+    this.open.set(session, (this.open.get(session) ?? new Map<string, string[]>()).set(id, approve))
+    if (!input) return
     // The host keeps using the object that it passed.
     for (const key of Object.keys(call.input)) delete call.input[key]
-    Object.assign(call.input, reply.input)
+    Object.assign(call.input, input)
   }
 
   async permission({ id, sessionID: session, permission: action, patterns: resources, tool }: V1PermissionRequest): Promise<void> {
@@ -71,7 +70,7 @@ export class V1Tools {
     }
     const text = content ? content.flatMap((part) => part.text ?? []).join("\n") : result.output
     const exit = tool === "bash" ? ((result.metadata?.exit ?? -1) as number) : undefined
-    const reply = await this.bridge.ask("after", { session, id, tool, input: args as Json, text, stdout, exit, child })
+    const reply = await this.bridge.after({ session, id, tool, input: args as Json, text, stdout, exit, child })
     if (reply?.error) throw new Error(reply.error)
     if (content) {
       if (reply?.text !== undefined) content.splice(0, content.length, { type: "text", text: reply.text })
@@ -85,7 +84,7 @@ export class V1Tools {
       if (part.type !== "tool" || part.state.status !== "error" || !this.open.get(part.sessionID)?.delete(part.callID)) continue
       const { sessionID: session, callID: id, tool, state } = part
       const outcome = { text: state.error, failed: true, refused: REFUSED.test(state.error) }
-      const reply = await this.bridge.ask("after", { session, id, tool, input: state.input, ...outcome })
+      const reply = await this.bridge.after({ session, id, tool, input: state.input, ...outcome })
       if (!reply?.append) continue
       state.error += `\n\n${reply.append}`
       await this.host.route("patch", `/session/${session}/message/${part.messageID}/part/${part.id}`, part).catch(() => {})

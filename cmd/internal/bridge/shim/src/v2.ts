@@ -151,10 +151,9 @@ class V2Binding {
     })
     await tools.hook("execute.before", async (e) => {
       this.host.callingMessage.set(e.sessionID, e.messageID)
-      const reply = await this.bridge.ask("before", callOf(e))
-      const { refusal } = reply ?? this.bridge.unjudgedCall(e)
+      const { refusal, input } = await this.bridge.before(callOf(e))
       if (refusal) throw new Error(refusal)
-      e.input = reply?.input ?? e.input
+      e.input = input ?? e.input
     })
     await permission.hook("evaluate", async (e) => {
       const { sessionID: session, agent, action, resources, effect } = e
@@ -172,7 +171,7 @@ class V2Binding {
     await tools.hook("execute.after", async (e) => {
       if (e.status === "error") {
         const refused = String((e.error.error as { _tag?: string } | undefined)?._tag).startsWith("Permission.")
-        const reply = await this.bridge.ask("after", { ...callOf(e), text: e.error.message, failed: true, refused })
+        const reply = await this.bridge.after({ ...callOf(e), text: e.error.message, failed: true, refused })
         if (reply?.append) Reflect.set(e.error, "message", `${e.error.message}\n\n${reply.append}`)
         return
       }
@@ -182,7 +181,7 @@ class V2Binding {
       const details = (e.tool === "shell" || e.tool === "subagent" ? output : {}) as V2Details
       // A command that timed out or was killed has no exit code.
       const exit = e.tool === "shell" && details.status !== "running" ? (details.exit ?? -1) : undefined
-      const reply = await this.bridge.ask("after", { ...callOf(e), text, stdout: details.output, exit, child: details.sessionID })
+      const reply = await this.bridge.after({ ...callOf(e), text, stdout: details.output, exit, child: details.sessionID })
       if (reply?.error) throw new Error(reply.error)
       if (reply?.text !== undefined) e.result = { ...e.result, content: [{ type: "text", text: reply.text }] }
       // The host cuts a long result unless the tool says that it has seen to that.
