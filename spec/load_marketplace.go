@@ -49,16 +49,6 @@ func LoadMarketplace(fsys fs.FS) (*Marketplace, error) {
 	return f.marketplace(f.readJSON(MarketplaceFile))
 }
 
-// ParseMarketplace reads a bare marketplace.json.
-func ParseMarketplace(data []byte) (*Marketplace, error) {
-	var r reader
-	text := string(data)
-	if !r.usableText(text, marketplaceAt) {
-		return nil, r.failure()
-	}
-	return r.marketplace(r.parseJSON(text, marketplaceAt))
-}
-
 // ParseEntry reads an Entry.Raw that was stored earlier. Its positions count from
 // the start of raw.
 func ParseEntry(raw []byte) (Entry, error) {

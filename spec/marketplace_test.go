@@ -5,11 +5,12 @@ import (
 	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 func parseMarketplace(t *testing.T, keys string) *Marketplace {
 	t.Helper()
-	m, err := ParseMarketplace([]byte(`{"name": "m", "owner": {}, ` + keys + `}`))
+	m, err := loadMarketplaceFile([]byte(`{"name": "m", "owner": {}, ` + keys + `}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,4 +89,8 @@ func TestUnusableMarketplaces(t *testing.T) {
 			t.Errorf("%q: got %v, want a FormatError with %q", text, err, want)
 		}
 	}
+}
+
+func loadMarketplaceFile(data []byte) (*Marketplace, error) {
+	return LoadMarketplace(fstest.MapFS{MarketplaceFile: {Data: data}})
 }

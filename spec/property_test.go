@@ -44,7 +44,7 @@ func holdsFor(t *testing.T, text string) {
 			t.Errorf("%q has two bodies", text)
 		}
 	}
-	if m, err := ParseMarketplace([]byte(text)); err == nil {
+	if m, err := loadMarketplaceFile([]byte(text)); err == nil {
 		for _, entry := range m.Entries {
 			stored, err := ParseEntry(entry.Raw)
 			equal(t, text, []any{stored.Name, stored.Source, err}, []any{entry.Name, entry.Source, nil})
@@ -130,7 +130,7 @@ func BenchmarkParseMarketplace(b *testing.B) {
 		data := []byte(`{"name": "m", "owner": {}, "plugins": [` + strings.Join(entries, ",\n") + "]}")
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := ParseMarketplace(data); err != nil {
+				if _, err := loadMarketplaceFile(data); err != nil {
 					b.Fatal(err)
 				}
 			}

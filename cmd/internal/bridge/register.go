@@ -119,10 +119,16 @@ func (b *bridge) hostAgent(p *plugin, agent *translate.Agent) (_ hostAgent, read
 	return hostAgent{agent, prompt, present(object{"mode": mode, "description": agent.Description, "color": agent.Color, "steps": agent.MaxTurns})}, true
 }
 
-// hostServer gives the fields of an MCP server that both hosts spell alike.
-func (b *bridge) hostServer(server mcp.Server) object {
+// hostServer gives the fields of an MCP server that both hosts have.
+func (b *bridge) hostServer(server mcp.Server, spellLogin func(*mcp.OAuth) object) object {
 	if server.Transport != mcp.Stdio {
-		return present(object{"type": "remote", "url": server.URL, "headers": server.Headers})
+		fields := present(object{"type": "remote", "url": server.URL, "headers": server.Headers})
+		if login := server.OAuth; login != nil && login.Disabled {
+			fields["oauth"] = false
+		} else if login != nil {
+			fields["oauth"] = present(spellLogin(login))
+		}
+		return fields
 	}
 	environment := object{"PATH": b.variables["PATH"]}
 	for name, value := range server.Env {

@@ -85,19 +85,14 @@ func (b *bridge) serverV1(server mcp.Server) object {
 	if server.Transport == mcp.Stdio || server.HeadersHelper != "" {
 		server = mcp.Relayed(server, b.Paths.Binary())
 	}
-	fields := b.hostServer(server)
-	if server.Timeout > 0 {
-		fields["timeout"] = server.Timeout
-	}
-	switch login := server.OAuth; {
-	case login == nil || server.Transport == mcp.Stdio:
-	case login.Disabled:
-		fields["oauth"] = false
-	default:
-		fields["oauth"] = present(object{
+	fields := b.hostServer(server, func(login *mcp.OAuth) object {
+		return object{
 			"clientId": login.ClientID, "clientSecret": login.ClientSecret, "scope": login.Scope,
 			"callbackPort": login.CallbackPort, "redirectUri": login.RedirectURI,
-		})
+		}
+	})
+	if server.Timeout > 0 {
+		fields["timeout"] = server.Timeout
 	}
 	return fields
 }

@@ -38,23 +38,18 @@ func (b *bridge) serverV2(server mcp.Server) object {
 	if server.Transport == mcp.SSE || server.HeadersHelper != "" {
 		server = mcp.Relayed(server, b.Paths.Binary())
 	}
-	fields := b.hostServer(server)
+	fields := b.hostServer(server, func(login *mcp.OAuth) object {
+		return object{
+			"client_id": login.ClientID, "client_secret": login.ClientSecret, "scope": login.Scope,
+			"callback_port": login.CallbackPort, "redirect_uri": login.RedirectURI, "auth_server_metadata_url": login.MetadataURL,
+		}
+	})
 	fields["codemode"] = server.CodeMode
 	if server.Protocol != "" {
 		fields["protocol"] = server.Protocol
 	}
 	if server.Timeout > 0 {
 		fields["timeout"] = object{"execution": server.Timeout}
-	}
-	switch login := server.OAuth; {
-	case login == nil || server.Transport == mcp.Stdio:
-	case login.Disabled:
-		fields["oauth"] = false
-	default:
-		fields["oauth"] = present(object{
-			"client_id": login.ClientID, "client_secret": login.ClientSecret, "scope": login.Scope,
-			"callback_port": login.CallbackPort, "redirect_uri": login.RedirectURI, "auth_server_metadata_url": login.MetadataURL,
-		})
 	}
 	return fields
 }
