@@ -93,10 +93,11 @@ func TestBothImplementationsJudgeReportsAlike(t *testing.T) {
 			"crashed": goPass + goPass + `{"Action":"fail","Package":"q"}` + "\n",
 		},
 		"junit": {
-			"pass":    `<?xml version="1.0" encoding="ISO-8859-1"?><testsuites><testsuite><testcase/><testcase/></testsuite></testsuites>`,
-			"skipped": `<testsuite><testcase/><testcase><skipped/></testcase></testsuite>`,
-			"error":   `<testsuite><testcase/><testcase/><testcase><error/></testcase></testsuite>`,
-			"cut":     `<testsuite><testcase/><testcase/>`,
+			"pass":        `<?xml version="1.0" encoding="ISO-8859-1"?><testsuites><testsuite><testcase/><testcase/></testsuite></testsuites>`,
+			"pass-latin1": "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><testsuite><testcase name=\"caf\xe9\"/><testcase/></testsuite>",
+			"skipped":     `<testsuite><testcase/><testcase><skipped/></testcase></testsuite>`,
+			"error":       `<testsuite><testcase/><testcase/><testcase><error/></testcase></testsuite>`,
+			"cut":         `<testsuite><testcase/><testcase/>`,
 		},
 	} {
 		t.Run(format, func(t *testing.T) {

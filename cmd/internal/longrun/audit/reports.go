@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // countTests returns nil for a report that cannot be read.
@@ -93,8 +95,10 @@ func excused(point string) bool {
 func countJUnit(text []byte) *testCounts {
 	var counts testCounts
 	decoder := xml.NewDecoder(bytes.NewReader(text))
-	// Only the elements' names matter, and those are ASCII.
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	// Only the elements' names matter, and those are ASCII. Latin-1 takes any other byte.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) {
+		return charmap.ISO8859_1.NewDecoder().Reader(input), nil
+	}
 	for {
 		token, err := decoder.Token()
 		if err == io.EOF {
