@@ -152,12 +152,16 @@ func TestPublicRalphLoop(t *testing.T) {
 	})
 }
 
+// security-guidance installs this module with pip unless it finds one. With no API key it never uses it.
+func spareThePipInstall(t *testing.T, w *World) {
+	Files{"claude_agent_sdk.py": ""}.Write(t, w.Dir)
+	w.Setenv("PYTHONPATH", w.Dir)
+}
+
 func TestPublicSecurityGuidance(t *testing.T) {
 	source := checkout(t, official)
 	OnBothAlone(t, func(t *testing.T, w *World) {
-		// The plugin installs this module with pip unless it finds one. With no API key it never uses it.
-		Files{"claude_agent_sdk.py": ""}.Write(t, w.Dir)
-		w.Setenv("PYTHONPATH", w.Dir)
+		spareThePipInstall(t, w)
 		w.C4O("install", source, "security-guidance", "--yes")
 		w.Write(Files{"a.js": "run(input)\n"})
 		turn := w.Session().Prompt("go", Edit("a.js", "run(", "eval("))
@@ -181,6 +185,27 @@ func TestPublicSuperpowers(t *testing.T) {
 func TestPublicExplanatoryOutputStyle(t *testing.T) {
 	withPublic(t, official, "explanatory-output-style", func(t *testing.T, w *World) {
 		Contains(t, w.Session().Prompt("go").First().Text(), "You are in 'explanatory' output style mode")
+	})
+}
+
+func TestPublicHookPluginsUnderRun(t *testing.T) {
+	source := checkout(t, official)
+	OnBothAlone(t, func(t *testing.T, w *World) {
+		spareThePipInstall(t, w)
+		w.C4O("install", source, "hookify", "ralph-loop", "security-guidance", "explanatory-output-style", "--yes")
+		w.C4O("install", checkout(t, "superpowers"), "--yes")
+		rule := w.File(filepath.Join(source, "plugins/hookify/examples/dangerous-rm.local.md"))
+		w.Write(Files{".claude/hookify.rm.local.md": rule, "keep/a.txt": "x", "a.js": "run(input)\n"})
+		turn := w.Run([]string{"--", "/ralph-loop:ralph-loop", "Fix", "it", "--completion-promise", "DONE"},
+			Bash("rm -rf keep"), Edit("a.js", "run(", "eval("), Say("not yet"),
+			Bash("true").FillingTheContext(), Summarize(), Say("<promise>DONE</promise>"))
+		Contains(t, turn.First().Text(), "You have superpowers.", "You are in 'explanatory' output style mode")
+		created(t, w, "keep/a.txt")
+		Contains(t, turn.Request(2).Text(), "eval() executes arbitrary code")
+		Contains(t, turn.Request(3).Text("user"), "Stop hook feedback:")
+		Contains(t, turn.Request(5).Text(), Summary, "You have superpowers.")
+		notCreated(t, w, ".claude/ralph-loop.local.md")
+		equal(t, "requests", len(turn.Requests()), 6)
 	})
 }
 

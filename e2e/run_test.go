@@ -80,3 +80,37 @@ func TestFirstOfflineStartOfOpenCode1DoesNotStall(t *testing.T) {
 		t.Errorf("the host waited for the network: %q", refused)
 	}
 }
+
+func TestRunFiresTheEventsAroundACompaction(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Permit(ask("Bash", "touch asked"))
+		w.Install("p", merged(Files{"commands/c.md": "The command's body."}, hooks(
+			addsContext("UserPromptExpansion", "", "about the command"), addsContext("PostToolBatch", "", "after the batch"),
+			answers("PermissionRequest", "Bash", Object{"decision": Object{"behavior": "allow"}}),
+			records("PreCompact", ""), records("PostCompact", ""), on("SessionStart", "compact", "echo remember the rules"),
+			on("PostToolUse", "Write", prints(Object{"continue": false, "stopReason": "halted by policy"})),
+		)))
+		first := Bash("true")
+		if w.Host == V2 { // OpenCode 1 rejects the request before a hook can answer
+			first = Bash("touch asked")
+		}
+		turn := w.Run([]string{"/p:c"}, first, Bash("true").FillingTheContext(), Summarize(), Write("last", "x"), Bash("touch too-late"))
+		Contains(t, turn.First().Text(), "about the command")
+		Contains(t, turn.Request(1).Text(), "after the batch")
+		Contains(t, turn.Request(3).Text(), Summary, "remember the rules")
+		hasFields(t, payloads(t, w, "PreCompact", 1)[0], Object{"trigger": "auto"})
+		hasFields(t, payloads(t, w, "PostCompact", 1)[0], Object{"trigger": "auto"})
+		equal(t, "the request was allowed", w.Exists("asked"), w.Host == V2)
+		created(t, w, "last")
+		notCreated(t, w, "too-late")
+	})
+}
+
+func TestRunFiresStopFailure(t *testing.T) {
+	OnBoth(t, func(t *testing.T, w *World) {
+		w.Install("p", hooks(records("Stop", ""), records("StopFailure", "")))
+		equal(t, "the exit code", w.Run([]string{"go"}, Fail(400)).ExitCode, 1)
+		hasFields(t, payloads(t, w, "StopFailure", 1)[0], Object{"error": "invalid_request"})
+		payloads(t, w, "Stop", 0)
+	})
+}
