@@ -68,7 +68,7 @@ func (p *pipeToBridge) ask(method, params string) {
 	}
 }
 
-// call sends all that OpenCode 2 sends for one tool call.
+// call sends what OpenCode 2 sends for one tool call. It also waits for the result, which the shim need not.
 func (p *pipeToBridge) call(tool, input string) {
 	call := `{"session":"s","id":"c","agent":"build","tool":"` + tool + `","input":` + input
 	p.ask("before", call+`}`)

@@ -33,10 +33,9 @@ func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (repl
 	}
 	var notes []string
 	var response any
-	failed := event.Failed || event.Exit != 0
 	switch {
 	case event.Refused:
-	case failed:
+	case event.unsuccessful():
 		notes = b.postToolUseFailure(ctx, s, c, event)
 	default:
 		notes, response = b.postToolUse(ctx, s, c, event, &reply)
@@ -53,7 +52,7 @@ func (b *bridge) after(ctx context.Context, s *session, event resultEvent) (repl
 	if event.Failed && reply.Text != nil {
 		reply = resultReply{Error: strings.TrimSpace(event.Text + "\n\n" + reply.Append)}
 	}
-	b.finish(s, c, event.Text, failed, response)
+	b.finish(s, c, event.Text, event.unsuccessful(), response)
 	return reply
 }
 

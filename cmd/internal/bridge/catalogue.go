@@ -43,6 +43,10 @@ type plugin struct {
 	realRoot string
 }
 
+func (p *plugin) makeDataFolder() {
+	_ = os.MkdirAll(p.Data, 0o700) // whatever needs the folder will say that it is missing
+}
+
 type skill struct {
 	*translate.Skill
 	plugin *plugin
@@ -71,7 +75,7 @@ func (b *bridge) catalogue(active *generate.Active) (*catalogue, error) {
 		c.add(p, b.Host)
 		b.resolveServers(c, p)
 		if len(p.MCPServers)+len(p.LSPServers) > 0 {
-			_ = os.MkdirAll(p.Data, 0o700) // whatever needs the folder will say that it is missing
+			p.makeDataFolder()
 		}
 	}
 	if err := chosen.KeyringError(); err != nil {

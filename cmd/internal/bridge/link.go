@@ -11,7 +11,7 @@ import (
 )
 
 // link is the pipe to the shim: a frame of JSON per line, and calls both ways.
-// A JSON-RPC library decodes each frame three times, which was most of a tool call's cost.
+// A JSON-RPC library decodes each frame several times, which doubles the cost of a round trip.
 type link struct {
 	in      *bufio.Reader
 	handler handler

@@ -21,7 +21,7 @@ func (b *bridge) observe(ctx context.Context, event happening) {
 		b.transcribe(s, event.said)
 	case "result":
 		result := event.Result
-		b.finish(s, b.claim(s, result.callEvent), result.Text, result.Failed || result.Exit != 0, nil)
+		b.finish(s, b.claim(s, result.callEvent), result.Text, result.unsuccessful(), nil)
 	case "compacted":
 		b.compacted(ctx, s, &event.Text)
 	case "compactionFailed":

@@ -73,8 +73,8 @@ func (b *bridge) settleContext(ctx context.Context, s *session) {
 
 func (b *bridge) userPrompt(ctx context.Context, s *session, event promptEvent) (promptReply, error) {
 	typed := b.asTyped(event.Text)
-	submitted := b.fire(ctx, s, "", hooks.Input{Event: "UserPromptSubmit", Fields: object{"prompt": typed}})
-	if err := promptRefusal(submitted); err != nil {
+	submitted, err := b.submit(ctx, s, typed)
+	if err != nil {
 		return promptReply{}, err
 	}
 	b.beginTurn(ctx, s)
@@ -98,6 +98,12 @@ func (b *bridge) userPrompt(ctx context.Context, s *session, event promptEvent) 
 		reply.Context, reply.Skills = slices.Concat(reply.Context, attached.Context, []string{attached.Text}), append(reply.Skills, name)
 	}
 	return reply, nil
+}
+
+// submit runs the UserPromptSubmit hooks. The error is their refusal.
+func (b *bridge) submit(ctx context.Context, s *session, text string) (hooks.Decision, error) {
+	decision := b.fire(ctx, s, "", hooks.Input{Event: "UserPromptSubmit", Fields: object{"prompt": text}})
+	return decision, promptRefusal(decision)
 }
 
 // asTyped undoes the quotes that OpenCode 1's "run" puts round an argument with a space in it.
@@ -193,8 +199,8 @@ func (b *bridge) inherit(ctx context.Context, s *session) {
 
 func (b *bridge) subagentPrompt(ctx context.Context, s *session, text string) promptReply {
 	if !b.delegated(s) {
-		submitted := b.fire(ctx, s.root, "", hooks.Input{Event: "UserPromptSubmit", Fields: object{"prompt": text}})
-		if err := promptRefusal(submitted); err != nil {
+		submitted, err := b.submit(ctx, s.root, text)
+		if err != nil {
 			// The host hands a child's failure to the parent's model, so the reason goes another way (J).
 			b.report(ctx, s, err.Error())
 			return promptReply{Refusal: "A hook blocked this prompt.", Subagent: true}

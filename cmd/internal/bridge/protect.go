@@ -27,13 +27,12 @@ var (
 // protectedPaths lists, resolved, what the model must not write to.
 func (b *bridge) protectedPaths(plugins []*plugin) []string {
 	folders := []string{b.Paths.Config, b.Paths.Data, b.Paths.State, b.Paths.Cache, b.Paths.Shim()}
-	project := realPath(b.Directory)
 	for i := range folders {
 		folders[i] = realPath(folders[i])
 	}
 	for _, p := range plugins {
 		// A plugin that is read in place is open to its author, who works in or above it.
-		if !within(project, p.realRoot) && !within(p.realRoot, project) {
+		if !within(b.realDirectory, p.realRoot) && !within(p.realRoot, b.realDirectory) {
 			folders = append(folders, p.realRoot)
 		}
 	}

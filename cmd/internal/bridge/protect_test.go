@@ -15,7 +15,7 @@ func guarded(t *testing.T) *bridge {
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_STATE_HOME", "")
 	in := func(path string) string { return filepath.Join(home, path) }
-	b := &bridge{hello: hello{Host: translate.V2, Directory: in("app"), Paths: paths.Paths{
+	b := &bridge{realDirectory: in("app"), hello: hello{Host: translate.V2, Directory: in("app"), Paths: paths.Paths{
 		Config: in(".config/c4o"), Data: in(".local/share/c4o"), State: in(".local/state/c4o"), Cache: in(".cache/c4o"), Host: in(".config/opencode"),
 	}}}
 	for _, folder := range []string{b.Directory, b.Paths.State, b.Paths.Config} {

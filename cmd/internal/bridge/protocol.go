@@ -93,6 +93,8 @@ type resultEvent struct {
 	Failed, Refused bool
 }
 
+func (e resultEvent) unsuccessful() bool { return e.Failed || e.Exit != 0 }
+
 type resultReply struct {
 	Error  string  `json:"error,omitempty"`
 	Text   *string `json:"text,omitempty"` // replaces the result

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func (b *bridge) render(ctx context.Context, s *session, use invocation) (string
 	if err != nil {
 		return "", use.stopped(err)
 	}
-	_ = os.MkdirAll(use.plugin.Data, 0o700) // whatever needs the folder will say that it is missing
+	use.plugin.makeDataFolder()
 	scope := use.plugin.scope
 	scope.SessionID = s.root.id
 	result, err := render.Render(ctx, render.Request{

@@ -72,7 +72,7 @@ func (flags checkFlags) options() (check.Options, error) {
 }
 
 func runCheck(ctx context.Context, application *app, flags checkFlags, args []string) error {
-	debug.SetGCPercent(400) // a check ends in milliseconds; collecting on the way was a sixth of its work
+	debug.SetGCPercent(400) // a check ends in milliseconds; collecting on the way would be a sixth of its work
 	report, err := findings(ctx, application, flags, args)
 	if err == nil && flags.rewrite {
 		err = report.WriteBaseline(flags.baseline)

@@ -10,6 +10,7 @@ import (
 
 	"c4o/cmd/internal/generate"
 	"c4o/cmd/internal/longrun/dispatch"
+	"c4o/cmd/internal/longrun/plugin"
 	"c4o/cmd/internal/longrun/refusal"
 	"c4o/cmd/internal/terminal"
 	"c4o/translate"
@@ -57,7 +58,7 @@ func newLongrunDispatch(l *longrunApp) *cobra.Command {
 // requireLongrunPlugin keeps a model from being sent to work with no tools and no guard.
 func (l *longrunApp) requireLongrunPlugin(project string) error {
 	active, err := generate.Load(l.paths, project)
-	if err != nil || slices.ContainsFunc(active.Plugins, func(p translate.Plugin) bool { return p.Name == "longrun" }) {
+	if err != nil || slices.ContainsFunc(active.Plugins, func(p translate.Plugin) bool { return p.Name == plugin.Name }) {
 		return err
 	}
 	return refusal.New("PLUGIN_NOT_ACTIVE", "the longrun plugin is not installed here, or is disabled").

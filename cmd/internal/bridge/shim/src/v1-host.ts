@@ -39,7 +39,7 @@ export class V1Host implements Operations<V1Registration> {
   typed = new Set<string>()
   private readonly unshown: string[] = []
   private toasting?: NodeJS.Timeout
-  private applied?: V1Registration | null
+  private applied?: string
 
   constructor(
     private readonly client: V1["client"],
@@ -48,7 +48,7 @@ export class V1Host implements Operations<V1Registration> {
 
   async register(registration: V1Registration): Promise<void> {
     this.registration = registration
-    if (this.applied === undefined || JSON.stringify(this.applied) === JSON.stringify(registration)) return
+    if (this.applied === undefined || this.applied === JSON.stringify(registration)) return
     // Not awaited: the host answers no request while it is starting.
     void this.notify({ session: "", text: RESTART })
   }
@@ -57,8 +57,7 @@ export class V1Host implements Operations<V1Registration> {
   configure(config: V1Config): void {
     const target = config as Record<string, Json | undefined>
     const ours = this.registration
-    // The host may change what it is given.
-    this.applied = structuredClone(ours ?? null)
+    this.applied = JSON.stringify(ours ?? null)
     if (ours) {
       this.typed = new Set(ours.typed.filter((name) => !config.command?.[name]))
       const { lsp, ...sections } = ours.config
